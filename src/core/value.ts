@@ -23,8 +23,13 @@ export interface Stored {
 /** Deep enough for any real document, and far from the depth at which JSON overflows the stack. */
 const MAX_VALUE_DEPTH = 500;
 
-/** Encodes a storable value. `subject` starts the error message, as in `The result of step "a"`. */
-export function encodeValue(value: unknown, subject = "The value"): Stored {
+/** What starts an error message, as in `The result of step "a"`. It is only read for an error. */
+export interface Subject {
+  toString(): string;
+}
+
+/** Encodes a storable value. */
+export function encodeValue(value: unknown, subject: Subject = "The value"): Stored {
   if (value === undefined) return {};
   if (checkStorable(value, subject)) return { value: value as Json };
   return { encoded: stringify(value, reducers) };
@@ -36,12 +41,12 @@ export function decodeValue(stored: Stored): unknown {
 }
 
 /** Refuses text that is too large to store as one value. */
-export function checkSize(text: string, subject: string): void {
+export function checkSize(text: string, subject: Subject): void {
   // A UTF-16 unit takes at most three bytes, so most texts need no counting.
   if (text.length * 3 <= MAX_RESULT_BYTES) return;
   if (new TextEncoder().encode(text).length <= MAX_RESULT_BYTES) return;
   throw new LimitExceededError(
-    `${subject} is larger than the limit of 64 MB. Write it to a file and return the path.`,
+    `${subject.toString()} is larger than the limit of 64 MB. Write it to a file and return the path.`,
   );
 }
 
@@ -53,7 +58,7 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
 }
 
 /** Throws, naming the path, unless `root` can be stored. Returns whether plain JSON holds it. */
-export function checkStorable(root: unknown, subject: string): boolean {
+export function checkStorable(root: unknown, subject: Subject): boolean {
   if (typeof root === "string") return true;
   const path: (string | number)[] = [];
   const ancestors: object[] = [];
@@ -61,7 +66,7 @@ export function checkStorable(root: unknown, subject: string): boolean {
 
   function refuse(what: string): never {
     throw new UnstorableValueError(
-      `${subject} cannot be stored: ${showPath(path)} is ${what}. ${adviceFor(root, what)}`,
+      `${subject.toString()} cannot be stored: ${showPath(path)} is ${what}. ${adviceFor(root, what)}`,
     );
   }
 

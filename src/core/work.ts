@@ -182,6 +182,14 @@ class FunctionWork<T, R> implements Work<T, R> {
 
   execute(attempt: Attempt): Executed<T, R> {
     const run = this.#run;
-    return run(attempt.signal, attempt);
+    return ignoresArguments(run) ? (run as () => Executed<T, R>)() : run(attempt.signal, attempt);
   }
+}
+
+/**
+ * Making a signal is a twentieth of a step's cost. Only the source tells that none is needed: a function
+ * with a rest parameter has the `length` 0 as well.
+ */
+function ignoresArguments(run: StepFunction<unknown, unknown>): boolean {
+  return run.length === 0 && /^(async ?)?\(\) ?=>/.test(Function.prototype.toString.call(run));
 }

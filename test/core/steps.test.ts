@@ -7,6 +7,20 @@ import { errorOf, never, quiet, runStep, viaJson, virtualClock } from "./support
 const all = (ctx, ids, work) => Promise.all([...ids].map((id) => ctx.step(id, work)));
 
 describe("ctx.step", () => {
+  test.each([
+    ["a rest parameter", (...given) => given[0] instanceof AbortSignal],
+    ["a default", (signal = undefined) => signal instanceof AbortSignal],
+    ["bound", ((signal = undefined) => signal instanceof AbortSignal).bind(null)],
+    [
+      "arguments",
+      function () {
+        return arguments[0] instanceof AbortSignal;
+      },
+    ],
+  ])("a function of length 0 gets its signal: %s", async (_, work) => {
+    expect([work.length, (await runStep(work)).value]).toEqual([0, true]);
+  });
+
   test("a resume reuses a step with the same id and key, and carries unreached ones over", async () => {
     const body = (keys) => (ctx) =>
       Promise.all(Object.entries(keys).map(([id, cacheKey]) => ctx.step(id, work, { cacheKey })));

@@ -36,14 +36,13 @@ export async function startRecorder(
   return head && new Recorder(host, facts, outline, head);
 }
 
-/** A step that has no outcome yet. */
-interface Pending {
-  readonly kind: string;
-  readonly changed: readonly string[] | undefined;
+/** A step that has begun, and has no outcome yet. */
+interface Begun {
+  kind?: string;
+  readonly resumed?: true;
   /** The number of the attempt that runs now, if one does. */
-  state: "queued" | "waiting" | "scope" | number;
-  startedAt: number;
-  resumed: true | undefined;
+  state: "starting" | "waiting" | "scope" | number;
+  readonly startedAt: number;
 }
 
 /**
@@ -56,8 +55,11 @@ export class Recorder implements ObserverHooks {
   readonly #outline: () => Outline;
   readonly #writer: Writer;
   readonly #keepsPrompts: boolean;
-  readonly #pending = new Map<string, Pending>();
+  readonly #begun = new Map<string, Begun>();
+  /** By id: what differs from its saved key, for each such step that has no outcome yet. */
+  readonly #changed = new Map<string, readonly string[]>();
   readonly #reused = new Set<string>();
+  #queued = 0;
   #attempts = 0;
   #cancelFlush: (() => void) | undefined;
   /** Set during the rest before the tree is saved, and while it is. */
@@ -81,17 +83,10 @@ export class Recorder implements ObserverHooks {
       case "step.delta":
       case "run.settled":
         return;
-      case "step.queued": {
-        const { id, at, kind, changed } = event;
-        this.#pending.set(id, {
-          kind,
-          changed,
-          state: "queued",
-          startedAt: at,
-          resumed: undefined,
-        });
+      case "step.queued":
+        this.#queued++;
+        if (event.changed) this.#changed.set(event.id, event.changed);
         break;
-      }
       case "step.reused":
         this.#reused.add(event.id);
         break;
@@ -116,7 +111,8 @@ export class Recorder implements ObserverHooks {
   }
 
   around({ id, work }: { id: string; work: Work<unknown, unknown> }, execute: () => void): void {
-    const step = this.#pending.get(id);
+    const step = this.#begun.get(id);
+    if (step) step.kind = work.kind;
     // Each resume replays an unfinished scope, so it is only logged once it has an outcome.
     if (step && work.mode === "scope") step.state = "scope";
     else if (step) {
@@ -127,16 +123,14 @@ export class Recorder implements ObserverHooks {
   }
 
   #started({ id, at, resumed }: Extract<RunEvent, { type: "step.started" }>): void {
-    const step = this.#pending.get(id);
-    if (step === undefined) return;
     // A wait whose answer is there already ends its attempt without any event.
-    if (typeof step.state === "number") this.#end("waiting", at, id);
-    step.startedAt = at;
-    step.resumed = resumed;
+    if (resumed) this.#end("waiting", at, id);
+    this.#begun.set(id, { kind: undefined, resumed, state: "starting", startedAt: at });
   }
 
-  #logRun(id: string, step: Pending): number {
-    const { changed, resumed, startedAt } = step;
+  #logRun(id: string, step: Begun): number {
+    const { resumed, startedAt } = step;
+    const changed = this.#changed.get(id);
     const kind = step.kind === DEFAULT_KIND ? undefined : step.kind;
     const cause = kind || changed || resumed ? { kind, changed, resumed } : undefined;
     this.#writer.log(["run", startedAt, id, cause]);
@@ -144,12 +138,15 @@ export class Recorder implements ObserverHooks {
   }
 
   #end(how: AttemptEnd, at: number, id: string, error?: ErrorInfo): void {
-    const step = this.#pending.get(id);
-    if (step === undefined) return;
-    if (step.state === "scope" && (how === "done" || how === "failed")) this.#logRun(id, step);
-    const { state } = step;
-    if (how === "waiting") step.state = "waiting";
-    else this.#pending.delete(id);
+    const step = this.#begun.get(id);
+    if (step?.state === "scope" && (how === "done" || how === "failed")) this.#logRun(id, step);
+    const state = step?.state;
+    if (how === "waiting") {
+      this.#begun.set(id, { state: "waiting", startedAt: at });
+    } else {
+      this.#begun.delete(id);
+      this.#changed.delete(id);
+    }
     // A wait that the run's end cuts short may go on in the next start.
     const isWithdrawn = state === "waiting" && how === "aborted" && !this.#host.ended;
     if (typeof state !== "number" && !error && !isWithdrawn) return;
@@ -170,7 +167,7 @@ export class Recorder implements ObserverHooks {
   /** The rest comes first, so a large run that is over quickly saves its tree only once. */
   #refreshTree(): void {
     if (!this.#treeIsStale || this.#cancelRest) return;
-    const steps = Math.max(this.#pending.size, this.#attempts) + this.#reused.size;
+    const steps = this.#queued + this.#reused.size;
     this.#cancelRest = this.#host.fibers.after(steps * REST_MS_PER_STEP, () => {
       this.#treeIsStale = false;
       const saved = (): void => {

@@ -1,7 +1,6 @@
 // Who holds which id: sharing, duplicates, reuse, and what happens to a step that nobody holds.
-import * as HashMap from "effect/HashMap";
 import { DuplicateStepIdError, LimitExceededError, quote } from "../errors.js";
-import type { RunReason } from "../events.js";
+import type { RunEvent } from "../events.js";
 import { changedParts } from "../key.js";
 import type { ScopeNode } from "../scope.js";
 import { addHolder, isHeld, removeHolder } from "./holders.js";
@@ -14,37 +13,28 @@ import { isLive, type LiveStep, lookup, stepOf, type Step } from "./state.js";
 import { announce, emit, putStep, type Turn, update } from "./turn.js";
 import { beginWaiting } from "./waiting.js";
 
-export function reconcile(turn: Turn, changes: Changes): void {
-  // A batch copies each node of the old map once, where single updates would copy a path each.
-  turn.state.steps = HashMap.beginMutation(turn.state.steps);
-  applyChanges(turn, changes);
-  HashMap.endMutation(turn.state.steps);
-}
-
-type Changes = Extract<Message, { type: "Reconcile" }>;
-
 /**
  * New holds come before orphans are aborted, so a step that only moves keeps running. Holds under
  * a retried boundary come last: what ran under it is aborted and starts afresh, however quickly
  * the retry followed the catch.
  */
-function applyChanges(turn: Turn, changes: Changes): void {
+export function reconcile(turn: Turn, changes: Extract<Message, { type: "Reconcile" }>): void {
   const { hold = [], release = [], retry = [] } = changes;
-  const retried = new Set(retry.map(({ id }) => id));
+  const retried = retry.length > 0 && new Set(retry.map(({ id }) => id));
   const afresh: Hold[] = [];
   for (const { id, holder } of release) {
     const step = stepOf(turn.state, id);
     if (isLive(step)) update(turn, step, { holders: removeHolder(step.holders, holder) });
   }
   for (const each of hold) {
-    if (retry.length > 0 && isUnder(each.scope, retried)) afresh.push(each);
+    if (retried && isUnder(each.scope, retried)) afresh.push(each);
     else take(turn, each);
   }
   for (const { id } of release) abortIfOrphaned(turn, id);
   for (const boundary of retry) {
     if (!count(turn, "otherCount", "a retry")) return;
     clearFailures(turn, boundary);
-    emit(turn, { type: "catch.retried" });
+    emit(turn, { type: "catch.retried", at: turn.now });
   }
   for (const each of afresh) take(turn, each);
 }
@@ -86,14 +76,10 @@ function share(turn: Turn, step: Step, hold: Hold): void {
 
 function create(turn: Turn, hold: Hold): void {
   const { state } = turn;
-  const { id, key, kind, saved, keptFor } = hold;
+  const { id, key, saved, keptFor } = hold;
   if (!count(turn, keptFor ? "otherCount" : "stepCount", id)) return;
   if (saved?.key.cacheKey === key.cacheKey && !keptFor) return reuse(turn, hold, saved.value);
 
-  const why: RunReason = saved
-    ? { reason: "changed", changed: changedParts(saved.key, key) }
-    : { reason: "new" };
-  announce(turn, { hold }, { type: "step.queued", id, kind, ...why });
   const step: LiveStep = {
     status: "queued",
     hold,
@@ -102,6 +88,7 @@ function create(turn: Turn, hold: Hold): void {
     slots: undefined,
     next: undefined,
   };
+  announce(turn, step, queuedEvent(hold, turn.now));
   if (lookup(state.pauses, id)?.cacheKey !== key.cacheKey) {
     dropPause(turn, id, "withdrawn");
     return enqueue(turn, undefined, step);
@@ -109,6 +96,12 @@ function create(turn: Turn, hold: Hold): void {
   const paused = { ...step, attempt: ++state.lastAttempt };
   putStep(turn, id, undefined, paused);
   beginWaiting(turn, paused);
+}
+
+function queuedEvent({ id, key, kind, saved }: Hold, at: number): RunEvent {
+  if (saved === undefined) return { type: "step.queued", at, id, kind, reason: "new" };
+  const changed = changedParts(saved.key, key);
+  return { type: "step.queued", at, id, kind, reason: "changed", changed };
 }
 
 function reuse(turn: Turn, { id, key, kind, holder }: Hold, value: unknown): void {
@@ -122,7 +115,7 @@ function reuse(turn: Turn, { id, key, kind, holder }: Hold, value: unknown): voi
     previous: turn.state.settled,
     value,
   });
-  emit(turn, { type: "step.reused", id, kind });
+  emit(turn, { type: "step.reused", at: turn.now, id, kind });
   notify(turn, holder, { ok: true, value });
 }
 

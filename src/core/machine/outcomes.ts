@@ -20,7 +20,7 @@ export function saveResult(turn: Turn, step: LiveStep, value: unknown, entry: st
 
 export function finish(turn: Turn, step: LiveStep, value: unknown): void {
   const { id, key } = step.hold;
-  announce(turn, step, { type: "step.finished", id });
+  announce(turn, step, { type: "step.finished", at: turn.now, id });
   settleStep(
     turn,
     step,
@@ -33,7 +33,7 @@ export function finish(turn: Turn, step: LiveStep, value: unknown): void {
 export function fail(turn: Turn, step: LiveStep, error: unknown): void {
   const { id, key } = step.hold;
   const { attempt } = step;
-  announce(turn, step, { type: "step.failed", id, error: errorInfo(error) });
+  announce(turn, step, { type: "step.failed", at: turn.now, id, error: errorInfo(error) });
   for (const { holder, scope } of listHolders(step.holders)) {
     noteFailure(turn, { id, attempt }, scope);
     if (step.hold.mode === "scope" && holder !== step.hold.holder) noteFailuresIn(turn, id, scope);
@@ -97,7 +97,7 @@ export function abort(turn: Turn, step: LiveStep): void {
   freeSlots(turn, step);
   putStep(turn, id, step);
   turn.commands.push({ type: "Abort", id, attempt: step.attempt });
-  announce(turn, step, { type: "step.aborted", id });
+  announce(turn, step, { type: "step.aborted", at: turn.now, id });
 }
 
 /** A step whose result has arrived is past aborting: paid work is never lost. */

@@ -67,7 +67,7 @@ export function closeWait(
 ): void {
   const { kind, stepId, token } = record;
   if (record.status === "open" && status !== "answered") {
-    emit(turn, { type: "wait.withdrawn", id, wait: toWait(id, record) });
+    emit(turn, { type: "wait.withdrawn", at: turn.now, id, wait: toWait(id, record) });
   }
   save(turn, "waits", id, kind === "sleep" ? undefined : { kind, stepId, token, status });
   // A message that nobody has read stays for the next receiver.

@@ -1,10 +1,11 @@
 // When a run ends, and what that does to the steps that are left.
 import * as HashMap from "effect/HashMap";
 import { isApproval } from "../waits/wait.js";
+import { toHashMap } from "./buffered-map.js";
 import { abort, hasResult } from "./outcomes.js";
 import { dropPause, waitsOf } from "./pauses.js";
 import type { Ending } from "./protocol.js";
-import { isLive, type State, stepOf } from "./state.js";
+import { isLive, type State } from "./state.js";
 import type { Turn } from "./turn.js";
 
 /** Whether an `Idle` event could change anything now. */
@@ -56,8 +57,7 @@ export function end(turn: Turn, ending: Ending): void {
   const cutShort = "error" in ending && ending !== state.ending;
   state.phase = "ended";
   state.ending = ending;
-  for (const id of state.live > 0 ? [...HashMap.keys(state.steps)] : []) {
-    const step = stepOf(state, id);
+  for (const [id, step] of state.live > 0 ? toHashMap(state.steps) : []) {
     if (!isLive(step) || hasResult(step)) continue;
     if (step.status === "waiting" && !cutShort) continue;
     if (cutShort && asksForApproval(state, id)) dropPause(turn, id, "withdrawn");

@@ -12,12 +12,14 @@ import { announce, confirm, current, putStep, type Turn, update } from "./turn.j
 /** Lines up a new attempt at a step. One that needs no slot starts at once. */
 export function enqueue(turn: Turn, before: LiveStep | undefined, draft: LiveStep): void {
   const { state } = turn;
-  const { id, mode = "slot" } = draft.hold;
-  const step: LiveStep = { ...draft, status: "queued", attempt: ++state.lastAttempt };
+  const { hold, holders, slots, next } = draft;
+  const { id, mode = "slot" } = hold;
+  const attempt = ++state.lastAttempt;
+  const step: LiveStep = { status: "queued", hold, holders, attempt, slots, next };
   putStep(turn, id, before, step);
   if (state.phase !== "open" || (state.config.planning && mode !== "scope")) return;
   if (mode !== "slot") return begin(turn, step, undefined);
-  turn.queued.push({ id, attempt: step.attempt });
+  turn.queued.push({ id, attempt });
 }
 
 /** Starts queued steps, best first, while the run has slots. */
@@ -75,14 +77,16 @@ export function start(turn: Turn, step: LiveStep, resume: ResumePoint | undefine
   announce(
     turn,
     step,
-    resume ? { type: "step.started", id, resumed: true } : { type: "step.started", id },
+    resume
+      ? { type: "step.started", at: turn.now, id, resumed: true }
+      : { type: "step.started", at: turn.now, id },
   );
   turn.commands.push({ type: "Start", id, attempt: step.attempt, holder, key, resume });
 }
 
 /** The holder whose work runs and whose caps apply: the earliest that still holds the step. */
 function ownerOf({ hold, holders }: LiveStep): Hold {
-  return listHolders(holders)[0] ?? hold;
+  return holders === hold ? hold : (listHolders(holders)[0] ?? hold);
 }
 
 export function freeSlots(turn: Turn, step: LiveStep): void {

@@ -3,6 +3,7 @@ import type { Key } from "../key.js";
 import { DEFAULT_CONCURRENCY, DEFAULT_MAX_STEPS } from "../limits.js";
 import type { PauseRecord, Snapshot } from "../snapshot.js";
 import type { AnswerRecord, WaitRecord } from "../waits/wait.js";
+import * as BufferedMap from "./buffered-map.js";
 import type { Heap } from "./heap.js";
 import type { Holders } from "./holders.js";
 import type { Ending, Hold, ResumePoint } from "./protocol.js";
@@ -83,10 +84,8 @@ export interface State {
   readonly phase: "open" | "draining" | "ended";
   /** How the run will end, or has. */
   readonly ending: Ending | undefined;
-  /** Every step that has an id. Read it with `stepOf`, since `active` may have a newer record. */
-  readonly steps: HashMap.HashMap<string, Step>;
-  /** The few steps that are running or being saved. They change often, and a small map is quick. */
-  readonly active: HashMap.HashMap<string, LiveStep>;
+  /** Every step that has an id. */
+  readonly steps: BufferedMap.BufferedMap<Step>;
   /** The steps that have had an outcome, latest first. A retry may have cleared a failed one since. */
   readonly settled: SettledStep | undefined;
   /** By catch boundary: what its retry clears. */
@@ -131,8 +130,7 @@ export function initialState(
     },
     phase: "open",
     ending: undefined,
-    steps: HashMap.empty(),
-    active: HashMap.empty(),
+    steps: BufferedMap.empty(),
     settled: undefined,
     failures: HashMap.empty(),
     queue: undefined,
@@ -158,7 +156,7 @@ export function isLive(step: Step | undefined): step is LiveStep {
 }
 
 export function stepOf(state: State, id: string): Step | undefined {
-  return lookup(state.active, id) ?? lookup(state.steps, id);
+  return BufferedMap.get(state.steps, id);
 }
 
 export function lookup<K, V>(map: HashMap.HashMap<K, V>, key: K): V | undefined {

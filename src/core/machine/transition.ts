@@ -1,7 +1,7 @@
 import { reconcile } from "./identity.js";
 import { fail, finish, saveResult } from "./outcomes.js";
 import { dropPause, savePause } from "./pauses.js";
-import type { AttemptRef, MachineCommand, MachineEvent } from "./protocol.js";
+import type { AttemptRef, MachineCommand, MachineEvent, Message } from "./protocol.js";
 import { drain, end, endIfDrained, idle } from "./settling.js";
 import { fillSlots, limit, reclaimSlot, start, yieldSlot } from "./slots.js";
 import type { LiveStep, State } from "./state.js";
@@ -16,16 +16,21 @@ export interface Transition<S = State> {
 
 /** Decides everything about a run. It reads no clock, does no I/O, and leaves `state` as it is. */
 export function transition(state: State, event: MachineEvent): Transition {
+  return transitionAt(state, event, event.at);
+}
+
+/** {@link transition} with the time apart, which spares a runtime a copy of each message. */
+export function transitionAt(state: State, event: Message, now: number): Transition {
   // After the end, all that can still happen is that a result reaches the disk.
   if (state.phase === "ended" && event.type !== "Saved") return { state, commands: [] };
-  const turn: Turn = { state: { ...state }, commands: [], now: event.at, queued: [] };
+  const turn: Turn = { state: { ...state }, commands: [], now, queued: [] };
   apply(turn, event);
   fillSlots(turn);
   endIfDrained(turn);
   return { state: turn.state, commands: turn.commands };
 }
 
-function apply(turn: Turn, event: MachineEvent): void {
+function apply(turn: Turn, event: Message): void {
   switch (event.type) {
     case "Reconcile":
       return reconcile(turn, event);
@@ -48,7 +53,7 @@ function apply(turn: Turn, event: MachineEvent): void {
   }
 }
 
-type AttemptEvent = Extract<MachineEvent, AttemptRef>;
+type AttemptEvent = Extract<Message, AttemptRef>;
 
 /** An event about an attempt is stale, and dropped, unless the step is where the event left it. */
 const expectedStage: Record<AttemptEvent["type"], LiveStep["status"]> = {

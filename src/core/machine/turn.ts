@@ -1,6 +1,7 @@
 import * as HashMap from "effect/HashMap";
-import type { Announcement } from "../events.js";
+import type { RunEvent } from "../events.js";
 import { change, type Tables } from "../snapshot.js";
+import * as BufferedMap from "./buffered-map.js";
 import type { AttemptRef, MachineCommand } from "./protocol.js";
 import { isLive, type LiveStep, stepOf, type State, type Step } from "./state.js";
 
@@ -19,22 +20,13 @@ export interface Turn {
 /** Replaces step `id`, keeping the run's counts in line. Every change to a step comes through here. */
 export function putStep(turn: Turn, id: string, before: Step | undefined, after?: Step): void {
   const { state } = turn;
-  if (isActive(after)) {
-    state.active = HashMap.set(state.active, id, after);
-  } else {
-    if (isActive(before)) state.active = HashMap.remove(state.active, id);
-    state.steps = put(state.steps, id, after);
-  }
+  state.steps = BufferedMap.set(state.steps, id, after);
   if (after !== undefined && !isLive(after)) state.settled = after;
   state.live += Number(isLive(after)) - Number(isLive(before));
   state.queued += Number(after?.status === "queued") - Number(before?.status === "queued");
   state.executing += Number(isExecuting(after)) - Number(isExecuting(before));
   if (after?.status === "waiting") state.waiting = HashMap.set(state.waiting, id, true);
   else if (before?.status === "waiting") state.waiting = HashMap.remove(state.waiting, id);
-}
-
-function isActive(step: Step | undefined): step is LiveStep {
-  return step?.status === "running" || step?.status === "saving";
 }
 
 /** A running scope only waits for the steps inside it, and those count for themselves. */
@@ -70,7 +62,8 @@ export function save<T extends "pauses" | "waits" | "answers">(
   record?: Tables[T],
 ): void {
   const tables: Record<T, HashMap.HashMap<string, unknown>> = turn.state;
-  tables[table] = put(tables[table], id, record);
+  const map = tables[table];
+  tables[table] = record === undefined ? HashMap.remove(map, id) : HashMap.set(map, id, record);
   turn.commands.push({ type: "Save", change: change(table, id, record) });
 }
 
@@ -80,19 +73,11 @@ export function confirm(turn: Turn, step: LiveStep, next: LiveStep["next"]): voi
   turn.commands.push({ type: "Confirm", id: step.hold.id, attempt: step.attempt });
 }
 
-export function emit(turn: Turn, event: Announcement): void {
-  turn.commands.push({ type: "Emit", event: Object.assign(event, { at: turn.now }) });
+export function emit(turn: Turn, event: RunEvent): void {
+  turn.commands.push({ type: "Emit", event });
 }
 
 /** Emits an event about a step. Steps that aren't saved are a driver's own business, and make none. */
-export function announce(turn: Turn, step: Pick<LiveStep, "hold">, event: Announcement): void {
+export function announce(turn: Turn, step: LiveStep, event: RunEvent): void {
   if (step.hold.keptFor === undefined) emit(turn, event);
-}
-
-function put<V>(
-  map: HashMap.HashMap<string, V>,
-  id: string,
-  value?: V,
-): HashMap.HashMap<string, V> {
-  return value === undefined ? HashMap.remove(map, id) : HashMap.set(map, id, value);
 }

@@ -14,9 +14,9 @@ export function beginWaiting(turn: Turn, paused: LiveStep): void {
   const step = update(turn, paused, { status: "waiting", slots: undefined, next: undefined });
   for (const wait of waitsOf(turn.state, step.hold.id)) {
     const { id, record, answer } = wait;
-    if (answer) emit(turn, { type: "wait.answered", id, wait: toWait(id, record) });
+    if (answer) emit(turn, { type: "wait.answered", at: turn.now, id, wait: toWait(id, record) });
     else if (!isDue(turn, wait)) {
-      emit(turn, { type: "wait.requested", id, wait: toWait(id, record) });
+      emit(turn, { type: "wait.requested", at: turn.now, id, wait: toWait(id, record) });
     }
   }
   review(turn, step);
@@ -32,7 +32,7 @@ export function answered(turn: Turn, id: string, answer: AnswerRecord): void {
   if (record?.status !== "open" || !isAnswerTo(record, answer)) return;
   const step = stepOf(state, record.stepId);
   if (step?.status !== "waiting") return;
-  emit(turn, { type: "wait.answered", id, wait: toWait(id, record) });
+  emit(turn, { type: "wait.answered", at: turn.now, id, wait: toWait(id, record) });
   // Its other answers may be right behind this one, and given in time: only the alarm times it out.
   if (waitsOf(state, record.stepId).some(needsAnswer)) return;
   review(turn, step);
@@ -51,7 +51,7 @@ export function review(turn: Turn, step: LiveStep): void {
   if (due.some(({ record }) => record.kind !== "sleep")) return timeOut(turn, step, unanswered);
   if (due.length === unanswered.length) {
     for (const { id, record } of due) {
-      emit(turn, { type: "wait.answered", id, wait: toWait(id, record) });
+      emit(turn, { type: "wait.answered", at: turn.now, id, wait: toWait(id, record) });
     }
     return enqueue(turn, step, step);
   }

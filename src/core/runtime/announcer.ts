@@ -3,11 +3,9 @@ import type { ObserverHooks } from "../options.js";
 import type { Meter } from "../spend/meter.js";
 import type { Work } from "../work.js";
 import type { Runtime } from "./driver.js";
-import type { Ledger } from "./ledger.js";
 
 /** What an announcer needs from its run. */
 export interface AnnouncerHost extends Pick<Runtime, "ended" | "fail"> {
-  readonly ledger: Ledger;
   readonly meter: Meter;
 }
 
@@ -38,12 +36,8 @@ export class Announcer {
   }
 
   #metered(event: RunEvent): RunEvent {
-    const { ledger, meter } = this.#host;
-    // A look at the text spares most entries a second parse.
-    if (event.type === "step.reused" && ledger.texts("steps").get(event.id)?.includes('"usage":')) {
-      const usage = ledger.get("steps", event.id)?.usage;
-      if (usage !== undefined) meter.reused(event.id, usage);
-    }
+    const { meter } = this.#host;
+    if (event.type === "step.reused") meter.reused(event.id);
     if (event.type !== "step.finished") return event;
     const usage = meter.usageOf(event.id);
     return usage ? { ...event, usage } : event;

@@ -1,10 +1,17 @@
 import type { Hold, Message, StepOutcome } from "../machine/protocol.js";
+import { Register } from "../register.js";
+import type { ScopeNode } from "../scope.js";
+import type { Meter } from "../spend/meter.js";
 import { decodeValue } from "../value.js";
 import type { Claim, ClaimChanges } from "./driver.js";
+import type { Posted } from "./execution.js";
 import type { Ledger } from "./ledger.js";
+import type { Mailbox } from "./mailbox.js";
 
 /** What to execute for a claim. */
 type Task = Pick<Claim, "id" | "scope" | "work">;
+
+type Released = Pick<Hold, "id" | "holder">;
 
 /** The most holds in one event, which keeps a transition well within a time slice. */
 const MAX_BATCH = 256;
@@ -16,22 +23,22 @@ type Numbered = Claim & { [holderOf]?: number | undefined };
 /** What claims need from their run. */
 export interface ClaimsHost {
   readonly ledger: Ledger;
+  readonly meter: Meter;
   readonly options: { readonly detachChildren?: boolean };
-  /** Runs `task` in its turn, unless the run has ended by then. */
-  post(task: () => Message): void;
-  /** Whether nothing has been posted since `task`, and its turn has not come. */
-  isLastPosted(task: () => Message): boolean;
+  readonly ended: boolean;
+  readonly mailbox: Pick<Mailbox<Posted>, "endsWith">;
+  send(posted: Posted): void;
 }
 
 interface Batch {
   readonly hold: Claim[];
-  readonly task: () => Message;
+  readonly task: () => Message | undefined;
 }
 
 /** Translates between a driver's claims, which have functions, and the machine's holds, which are data. */
 export class Claims {
   readonly #host: ClaimsHost;
-  readonly #claims = new Map<number, Numbered>();
+  readonly #claims = new Register<Numbered>();
   readonly #detached = new WeakMap<Claim, Task>();
   #lastHolder = 0;
   #batch: Batch | undefined;
@@ -42,39 +49,38 @@ export class Claims {
 
   /** A released claim hears nothing from now on. New holds alone needn't be applied all at once. */
   reconcile({ hold = [], release = [], retry = [] }: ClaimChanges): void {
-    const released: Pick<Hold, "id" | "holder">[] = [];
+    const released: Released[] = [];
     for (const claim of release as readonly Numbered[]) {
       const holder = claim[holderOf];
       if (holder !== undefined) released.push({ id: claim.id, holder });
       claim[holderOf] = undefined;
     }
     if (released.length > 0 || retry.length > 0) {
-      const { task } = this.#newBatch();
-      this.#host.post(() => {
-        for (const { holder } of released) this.#claims.delete(holder);
-        return { ...task(), release: released, retry };
-      });
+      this.#sendBatch(released, retry);
       for (const claim of hold) this.#add(claim);
       this.#batch = undefined;
       return;
     }
     for (const claim of hold) {
       const batch = this.#batch;
-      const hasRoom = batch && batch.hold.length < MAX_BATCH && this.#host.isLastPosted(batch.task);
-      if (!hasRoom) this.#host.post(this.#newBatch().task);
+      const isOpen = batch !== undefined && this.#host.mailbox.endsWith(batch.task);
+      if (!isOpen || batch.hold.length >= MAX_BATCH) this.#sendBatch([], []);
       this.#add(claim);
     }
   }
 
   /** Its message is made when its turn comes, so that saved entries are parsed a slice at a time. */
-  #newBatch(): Batch {
-    const hold: Claim[] = [];
+  #sendBatch(release: readonly Released[], retry: readonly ScopeNode[]): void {
+    const claims: Claim[] = [];
     const first = this.#lastHolder + 1;
-    const task = (): Message => ({
-      type: "Reconcile",
-      hold: hold.splice(0).map((claim, index) => this.#toHold(claim, first + index)),
-    });
-    return (this.#batch = { hold, task });
+    const task = (): Message | undefined => {
+      if (this.#host.ended) return undefined;
+      for (const { holder } of release) this.#claims.take(holder);
+      const hold = claims.splice(0).map((claim, index) => this.#toHold(claim, first + index));
+      return { type: "Reconcile", hold, release, retry };
+    };
+    this.#batch = { hold: claims, task };
+    this.#host.send(task);
   }
 
   #add(claim: Numbered): void {
@@ -85,6 +91,7 @@ export class Claims {
   #toHold(claim: Claim, holder: number): Hold {
     const { id, key, scope, work } = claim;
     const entry = this.#host.ledger.get("steps", id);
+    if (entry?.usage !== undefined) this.#host.meter.found(id, entry.usage);
     const saved = entry && {
       key: { cacheKey: entry.cacheKey, parts: entry.parts },
       value: decodeValue(entry),
@@ -105,18 +112,17 @@ export class Claims {
 
   get(holder: number): Task | undefined {
     const claim = this.#claims.get(holder);
-    return claim && (this.#detached.get(claim) ?? claim);
+    return claim && ((claim.work.detach && this.#detached.get(claim)) ?? claim);
   }
 
   notify(holder: number, outcome: StepOutcome): void {
-    const claim = this.#claims.get(holder);
-    this.#claims.delete(holder);
+    const claim = this.#claims.take(holder);
     if (claim?.[holderOf] !== holder) return;
     claim[holderOf] = undefined;
     claim.notify(outcome);
   }
 
   clear(): void {
-    this.#claims.clear();
+    this.#claims.takeAll();
   }
 }

@@ -3,11 +3,11 @@ import { errorInfo } from "../errors.js";
 import type { Announcement, RunEvent } from "../events.js";
 import type { Recorder } from "../history/recorder.js";
 import { listHolders } from "../machine/holders.js";
-import type { Ending, MachineCommand, Message } from "../machine/protocol.js";
+import type { Ending, MachineCommand } from "../machine/protocol.js";
 import { pendingWaits } from "../machine/queries.js";
 import { awaitsIdle } from "../machine/settling.js";
 import { initialState, isLive, stepOf, type State } from "../machine/state.js";
-import { type Transition, transition } from "../machine/transition.js";
+import { type Transition, transitionAt } from "../machine/transition.js";
 import type { RunOptions } from "../options.js";
 import type { ScopeNode } from "../scope.js";
 import { change } from "../snapshot.js";
@@ -45,6 +45,7 @@ export class Engine implements Runtime {
   readonly announcer = new Announcer(this);
   readonly inbox = new Inbox(this);
   readonly nests = new Nests(this);
+  readonly mailbox = new Mailbox<Posted>();
   readonly retries: Runtime["retries"] = {
     get: (id) => this.ledger.get("retries", id),
     set: (id, record) => this.ledger.save(change("retries", id, record)),
@@ -54,8 +55,6 @@ export class Engine implements Runtime {
   recorder: Recorder | undefined;
   ended = false;
 
-  readonly #mailbox = new Mailbox<Posted>();
-  #lastPosted: Posted | undefined;
   #busy = 0;
   #delivering = true;
 
@@ -76,7 +75,7 @@ export class Engine implements Runtime {
 
   /** Drives the run until the machine has ended it and every result that arrived is on disk. */
   async drive(): Promise<void> {
-    this.post(() => this.driver.start(this));
+    this.#unlessEnded(() => this.driver.start(this));
     await this.#deliver();
     this.driver.stop();
     await this.ledger.flush();
@@ -93,7 +92,7 @@ export class Engine implements Runtime {
   }
 
   #deliver(): Promise<void> {
-    return this.#mailbox.deliver({
+    return this.mailbox.deliver({
       receive: (posted) => this.#receive(posted),
       isDone: () => this.state.phase === "ended",
       awaitsQuiet: () => awaitsIdle(this.state),
@@ -102,29 +101,22 @@ export class Engine implements Runtime {
   }
 
   send(posted: Posted): void {
-    this.#lastPosted = undefined;
-    if (this.#delivering) this.#mailbox.post(posted);
+    if (this.#delivering) this.mailbox.post(posted);
     else if (typeof posted === "function") posted();
   }
 
   /** Runs `task` in its turn, unless the run has ended by then. */
-  post(task: () => Message | void): void {
+  #unlessEnded(task: () => void): void {
     this.send(() => {
-      if (this.#lastPosted === task) this.#lastPosted = undefined;
-      return this.ended ? undefined : task();
+      if (!this.ended) task();
     });
-    this.#lastPosted = task;
-  }
-
-  isLastPosted(task: Posted): boolean {
-    return this.#lastPosted === task;
   }
 
   #receive(posted: Posted): void {
     try {
       const message = typeof posted === "function" ? posted() : posted;
       if (message === undefined) return;
-      this.#commit(transition(this.state, Object.assign(message, { at: this.now() })));
+      this.#commit(transitionAt(this.state, message, this.now()));
     } catch (error) {
       this.fail(error);
     }
@@ -132,7 +124,7 @@ export class Engine implements Runtime {
 
   async #offerIdle(): Promise<void> {
     if (!this.driver.isIdle() || !this.nests.areIdle() || this.ended) return;
-    const next = transition(this.state, { type: "Idle", busy: this.#busy > 0, at: this.now() });
+    const next = transitionAt(this.state, { type: "Idle", busy: this.#busy > 0 }, this.now());
     const { lease } = this.ledger;
     if (lease !== undefined && next.state.ending?.status === "waiting") {
       await this.recorder?.save(next.state.ending);
@@ -227,7 +219,7 @@ export class Engine implements Runtime {
   }
 
   caught(error: unknown): void {
-    this.post(() => this.emit({ type: "catch.caught", error: errorInfo(error) }));
+    this.#unlessEnded(() => this.emit({ type: "catch.caught", error: errorInfo(error) }));
   }
 
   busy(): () => void {
@@ -240,6 +232,6 @@ export class Engine implements Runtime {
   }
 
   wake(): void {
-    this.#mailbox.stir();
+    this.mailbox.stir();
   }
 }

@@ -177,7 +177,7 @@ export class Execution implements Attempt {
   #succeeded(work: Work<unknown, unknown>, result: unknown): Message {
     const { id, attempt } = this.#ref;
     if (work.keptFor) return { type: "Succeeded", id, attempt, value: result, entry: "" };
-    const subject = `The result of step ${quote(id)}`;
+    const subject = { toString: () => `The result of step ${quote(id)}` };
     const { value, encoded } = encodeValue(result, subject);
     const { cacheKey, parts } = this.#key;
     const usage = this.#host.meter.finished(id);

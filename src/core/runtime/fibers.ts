@@ -7,7 +7,9 @@ import type { StepOutcome } from "../machine/protocol.js";
 import { isThenable } from "../promises.js";
 import type { Executed } from "../work.js";
 
-/** Runs a run's attempts and timers as Effect fibers, with the services that the run was given. */
+type Report = (outcome: StepOutcome) => void;
+
+/** Runs a run's Effects and timers as fibers, with the services that the run was given. */
 export class Fibers {
   readonly #clock: Clock.Clock;
   readonly #fork: ReturnType<typeof Effect.runForkWith<never>>;
@@ -22,11 +24,16 @@ export class Fibers {
   }
 
   /** Reports what `execute` gives or throws, exactly. Calling the result interrupts it instead. */
-  run(
-    execute: () => Executed<unknown, unknown>,
-    report: (outcome: StepOutcome) => void,
-  ): () => void {
-    const fiber = this.#fork(Effect.suspend(() => toEffect(execute())));
+  run(execute: () => Executed<unknown, unknown>, report: Report): () => void {
+    let executed: Executed<unknown, unknown>;
+    try {
+      executed = execute();
+    } catch (error) {
+      executed = Effect.fail(error);
+    }
+    if (!Effect.isEffect(executed)) return follow(executed, report);
+    // The driver's types have checked that the run's services are all that a step needs.
+    const fiber = this.#fork(executed as Effect.Effect<unknown, unknown>);
     const forget = fiber.addObserver((exit) =>
       report(
         Exit.isSuccess(exit)
@@ -46,14 +53,14 @@ export class Fibers {
   }
 }
 
-function toEffect(executed: Executed<unknown, unknown>): Effect.Effect<unknown, unknown> {
-  // The driver's types have checked that the run's services are all that a step needs.
-  if (Effect.isEffect(executed)) return executed as Effect.Effect<unknown, unknown>;
-  if (!isThenable(executed)) return Effect.succeed(executed);
-  return Effect.callback((resume) => {
+/** A promise needs no fiber: it has no services, and all that can interrupt it is its signal. */
+function follow(executed: unknown, report: Report): () => void {
+  let wanted = true;
+  if (isThenable(executed)) {
     Promise.resolve(executed).then(
-      (value) => resume(Effect.succeed(value)),
-      (error: unknown) => resume(Effect.fail(error)),
+      (value) => wanted && report({ ok: true, value }),
+      (error: unknown) => wanted && report({ ok: false, error }),
     );
-  });
+  } else report({ ok: true, value: executed });
+  return () => void (wanted = false);
 }

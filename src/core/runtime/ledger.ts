@@ -18,8 +18,8 @@ export class Ledger {
     TABLES.map((table) => [table as Row["table"], new Map<string, string>()]),
   );
   readonly #onError: (error: unknown) => void;
-  #unwritten: Change[] = [];
-  #waiters: (() => void)[] = [];
+  readonly #unwritten: Change[] = [];
+  readonly #waiters: (() => void)[] = [];
   #writing: Promise<void> | undefined;
   #failure: { error: unknown } | undefined;
 
@@ -105,8 +105,8 @@ export class Ledger {
     try {
       do {
         await nextTurn();
-        const [changes, waiters] = [this.#unwritten, this.#waiters];
-        [this.#unwritten, this.#waiters] = [[], []];
+        const changes = this.#unwritten.splice(0);
+        const waiters = this.#waiters.splice(0);
         if (changes.length > 0) await lease.write(changes);
         for (const waiter of waiters) waiter();
       } while (this.#unwritten.length > 0 || this.#waiters.length > 0);

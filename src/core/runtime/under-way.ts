@@ -1,4 +1,5 @@
 import type { AttemptRef, MachineCommand } from "../machine/protocol.js";
+import { Register } from "../register.js";
 import type { Announcer } from "./announcer.js";
 import type { Claims } from "./claims.js";
 import { Execution, type ExecutionHost } from "./execution.js";
@@ -15,7 +16,7 @@ export interface UnderWayHost extends ExecutionHost {
 /** The executions and the alarms that the machine has asked for, and may yet abort. */
 export class UnderWay {
   readonly #host: UnderWayHost;
-  readonly #byAttempt = new Map<number, Pick<Execution, "abort" | "proceed">>();
+  readonly #byAttempt = new Register<Pick<Execution, "abort" | "proceed">>();
 
   constructor(host: UnderWayHost) {
     this.#host = host;
@@ -38,7 +39,7 @@ export class UnderWay {
     const wake = (): void => host.send({ type: "Woke", id, attempt });
     const cancel = fibers.after(wakeAt - fibers.now(), () => void inbox.read().then(wake));
     const abort = (): void => {
-      this.#byAttempt.delete(attempt);
+      this.#byAttempt.take(attempt);
       cancel();
     };
     this.#byAttempt.set(attempt, { abort, proceed: () => {} });
@@ -53,11 +54,11 @@ export class UnderWay {
   }
 
   abortAll(): void {
-    for (const each of this.#byAttempt.values()) each.abort();
+    for (const each of this.#byAttempt.takeAll()) each.abort();
   }
 
   /** The execution has an outcome, so there is nothing left to abort. */
   forget({ attempt }: AttemptRef): void {
-    this.#byAttempt.delete(attempt);
+    this.#byAttempt.take(attempt);
   }
 }

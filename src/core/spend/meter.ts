@@ -45,8 +45,10 @@ export interface Meter {
   stopped(id: string): void;
   /** The `usage` to save with the step's entry or pause, if its attempt made any request. */
   finished(id: string): Json | undefined;
-  /** The step was reused, and its entry had this `usage`. */
-  reused(id: string, usage: Json): void;
+  /** The step's saved entry has this `usage`. */
+  found(id: string, usage: Json): void;
+  /** The step was reused, which has saved what its entry had used. */
+  reused(id: string): void;
   usage(): RunUsage;
   /** What the step has used in this start of the run or, if it was reused, what it had cost. */
   usageOf(id: string): Usage | undefined;
@@ -64,6 +66,7 @@ export function createMeter({ budget, rateLimits = {} }: SpendOptions, host: Met
   const account = new Account(host.saved, (changes) => host.save(changes));
   const gate = new Gate(allowance, limiter, account, host);
   const steps = new Map<string, StepRecord>();
+  const found = new Map<string, Json>();
   const saved = new Map<string, Tallies>();
 
   function recordOf(id: string): StepRecord {
@@ -88,8 +91,11 @@ export function createMeter({ budget, rateLimits = {} }: SpendOptions, host: Met
       const record = steps.get(id);
       return record?.underWay ? encodeTallies(record.attempt) : undefined;
     },
-    reused(id, usage) {
-      saved.set(id, decodeTallies(usage));
+    found: (id, usage) => void found.set(id, usage),
+    reused(id) {
+      const usage = found.get(id);
+      if (usage !== undefined) saved.set(id, decodeTallies(usage));
+      found.delete(id);
     },
     usage: () => ({
       spent: breakDown(spent(), prices),

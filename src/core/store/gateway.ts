@@ -22,7 +22,8 @@ export const NO_ROWS: RowSelection = { tables: [] };
  */
 export class Gateway {
   readonly #backend: StoreBackend;
-  readonly #calls = new Set<Promise<unknown>>();
+  #calls = 0;
+  #onLastCall: (() => void) | undefined;
   /** The locks that this store has, by epoch: each with the way to take it from its holder. */
   readonly #locks = new Map<string, (error: Error) => Promise<void>>();
   #closing: Promise<void> | undefined;
@@ -105,21 +106,20 @@ export class Gateway {
   }
 
   async #close(): Promise<void> {
-    await Promise.allSettled(this.#calls);
+    if (this.#calls > 0) await new Promise<void>((resolve) => (this.#onLastCall = resolve));
     await Promise.all([...this.#locks.values()].map((revoke) => revoke(this.#closed())));
     await this.#backend.close();
   }
 
   async #call<T>(verb: string, action: () => Promise<T>): Promise<T> {
     if (this.#closing) throw this.#closed();
-    let call: Promise<T> | undefined;
+    this.#calls++;
     try {
-      this.#calls.add((call = action()));
-      return await call;
+      return await action();
     } catch (error) {
       throw this.#failure(verb, error);
     } finally {
-      if (call) this.#calls.delete(call);
+      if (--this.#calls === 0) this.#onLastCall?.();
     }
   }
 
@@ -143,11 +143,11 @@ export class Gateway {
 
 /** Databases cut text at a NUL or refuse it, and turn all lone surrogates into one character. */
 function escape(id: string): string {
-  return JSON.stringify(id).slice(1, -1);
+  return /^[\w ./:-]*$/.test(id) ? id : JSON.stringify(id).slice(1, -1);
 }
 
 function unescape(id: string): string {
-  return id.includes("\\") ? (JSON.parse(`"${id}"`) as string) : id;
+  return JSON.parse(`"${id}"`) as string;
 }
 
 function escapeRunId(runId: unknown): string {
@@ -161,11 +161,10 @@ function escapeSelection({ tables, ids, after }: RowSelection): RowSelection {
 
 /** The changes with their ids escaped, and only the last one for each row. */
 function lastOfEach(changes: readonly Change[]): Change[] {
-  const last = new Map<string, Change>();
-  for (const { table, id, text } of changes) {
-    last.set(`${table} ${id}`, { table, id: escape(id), text });
-  }
-  return [...last.values()];
+  const escaped = changes.map(({ table, id, text }) => ({ table, id: escape(id), text }));
+  const ids = changes.length > 1 && new Set(changes.map(({ id }) => id));
+  if (!ids || ids.size === changes.length) return escaped;
+  return [...new Map(escaped.map((each) => [`${each.table} ${each.id}`, each])).values()];
 }
 
 function parseRun({ status, epoch, wakeAt, details }: RunRow): Run {
@@ -175,6 +174,6 @@ function parseRun({ status, epoch, wakeAt, details }: RunRow): Run {
 function fromBackend({ run, rows }: FoundRun): FoundRun<Run> {
   return {
     run: parseRun(run),
-    rows: rows.map(({ table, id, text }) => ({ table, id: unescape(id), text })),
+    rows: rows.map((row) => (row.id.includes("\\") ? { ...row, id: unescape(row.id) } : row)),
   };
 }

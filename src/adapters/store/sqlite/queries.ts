@@ -51,23 +51,24 @@ export async function selectRows(
 ): Promise<Row[]> {
   const { tables, ids } = selection;
   const among = ids === undefined ? [] : [JSON.stringify(ids)];
-  // libsql is slow to hand over rows, so a page comes as one text. Ids hold no line break.
-  const sql = `SELECT group_concat(id || char(10) || 
-      iif(octet_length(json) > ${INLINE_BYTES} OR instr(json, char(10)), '', json), char(10))
+  // libsql is slow to hand over rows, so a page comes as two texts, with a line for each row.
+  const sql = `SELECT group_concat(id, char(10)),
+      group_concat(iif(octet_length(json) > ${INLINE_BYTES}, '', json), char(10))
     FROM (SELECT id, json FROM records WHERE run = ? AND kind = ? AND id > ?
       ${ids === undefined ? "" : "AND id IN (SELECT value FROM json_each(?))"}
       ORDER BY id LIMIT ${PAGE_ROWS})`;
   const rows: Row[] = [];
   for (const table of tables) {
     for (let after = selection.after ?? ""; ; await nextTurn()) {
-      const lines =
-        db.all<[string | null]>(sql, [run, table, after, ...among])[0]?.[0]?.split("\n") ?? [];
-      for (let at = 0; at < lines.length; at += 2) {
-        const id = lines[at] as string;
-        rows.push({ table, id, text: lines[at + 1] || selectText(db, run, table, id) });
-        after = id;
-      }
-      if (lines.length < 2 * PAGE_ROWS) break;
+      const [page = []] = db.all<(string | null)[]>(sql, [run, table, after, ...among]);
+      const [found = [], lines = []] = page.map((text) => text?.split("\n"));
+      // No id holds a line break, but a record that somebody has reformatted by hand may.
+      const texts = lines.length === found.length ? lines : [];
+      found.forEach((id, at) => {
+        rows.push({ table, id, text: texts[at] || selectText(db, run, table, id) });
+      });
+      if (found.length < PAGE_ROWS) break;
+      after = found.at(-1) as string;
     }
   }
   return rows;
