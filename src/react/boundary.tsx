@@ -1,14 +1,8 @@
-import {
-  memo,
-  type ReactElement,
-  type ReactNode,
-  Suspense,
-  useInsertionEffect,
-  useState,
-} from "react";
+import { memo, type ReactElement, type ReactNode, Suspense, useState } from "react";
 import { checkDepth } from "../core/limits.js";
-import { Cell, CellContext, type Place } from "./cell.js";
+import { Cell, CellContext, type Place, type Shown } from "./cell.js";
 import { Host } from "./host-node.js";
+import { useBookkeeping } from "./internals.js";
 import { listChildren, useTiers } from "./tiers.js";
 
 interface BoundariesProps {
@@ -36,19 +30,18 @@ export function Boundary({
   index,
   children,
 }: BoundariesProps & { readonly index: number }): ReactNode {
-  const [cell] = useState(() => new Cell(place));
-  const [shown, showGuests] = useState<GuestsProps>();
+  const [{ cell, guests }, show] = useState<Shown>(() => ({ cell: new Cell(place) }));
   checkDepth(cell.depth);
-  useInsertionEffect(() => {
+  useBookkeeping(() => {
     cell.mounted = true;
-    cell.showGuests = showGuests;
+    cell.show = show;
     return () => void (cell.mounted = false);
-  }, [cell]);
+  }, cell);
   return (
     <Host cell={cell} index={index}>
       <CellContext value={cell}>
         <Suspense fallback={<Suspended cell={cell} />}>{children}</Suspense>
-        {shown && <Guests {...shown} />}
+        {guests && <Guests guests={guests} />}
       </CellContext>
     </Host>
   );
@@ -56,20 +49,16 @@ export function Boundary({
 
 /** Insertion effects are the only ones that stay mounted while an outer boundary hides them. */
 function Suspended({ cell }: { readonly cell: Cell }): ReactNode {
-  useInsertionEffect(() => {
+  useBookkeeping(() => {
     cell.suspended = true;
     return () => {
       cell.suspended = false;
       cell.driver.suspensions.clear(cell);
     };
-  }, [cell]);
+  }, cell);
   return null;
 }
 
-interface GuestsProps {
-  readonly guests: ReadonlySet<ReactElement>;
-}
-
-function Guests({ guests }: GuestsProps): ReactNode {
+function Guests({ guests }: { readonly guests: ReadonlySet<ReactElement> }): ReactNode {
   return <Host type="Guests">{useTiers([...guests])}</Host>;
 }

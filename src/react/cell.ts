@@ -38,7 +38,7 @@ export class Cell implements Place {
   suspensions: { readonly commit: number; readonly uses: Use[] } | undefined;
   /** The elements that `ctx.render` shows beside this boundary, and the way to show a new one. */
   guests: Set<ReactElement> | undefined;
-  showGuests: ((shown: { readonly guests: ReadonlySet<ReactElement> }) => void) | undefined;
+  show: ((shown: Shown) => void) | undefined;
 
   constructor({ driver, scope, stage, results, cell }: Place) {
     this.driver = driver;
@@ -57,6 +57,12 @@ export class Cell implements Place {
   get hidden(): boolean {
     return this.suspended || (this.parent?.hidden ?? false);
   }
+}
+
+/** The state of a boundary. */
+export interface Shown {
+  readonly cell: Cell;
+  readonly guests?: ReadonlySet<ReactElement>;
 }
 
 /** `place` with some of its fields replaced. */

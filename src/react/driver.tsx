@@ -3,7 +3,7 @@ import { quote, UsageError } from "../core/errors.js";
 import { tooDeep } from "../core/limits.js";
 import type { StepOutcome } from "../core/machine/protocol.js";
 import type { Driver, Runtime } from "../core/runtime/driver.js";
-import { macrotask } from "../core/runtime/macrotask.js";
+import { macrotask, nextTurn } from "../core/runtime/macrotask.js";
 import { rootScope } from "../core/scope.js";
 import type { Outline } from "../core/trace.js";
 import { Boundaries } from "./boundary.js";
@@ -13,8 +13,10 @@ import { Holds } from "./holds.js";
 import { Host, type HostNode } from "./host-node.js";
 import {
   checkCommit,
+  type Fiber,
   hasRunnableWork,
   keepRetriesSuspended,
+  prune,
   renderInOnePass,
 } from "./internals.js";
 import { outlineOf } from "./outline.js";
@@ -49,8 +51,10 @@ export class ReactDriver<T = unknown> implements Driver<T>, Container {
   readonly #pacer = new Pacer();
   /** Outcomes that no render has seen yet. */
   readonly #arrived: [Hold, StepOutcome][] = [];
+  /** The components that may have something to clean up when the run ends. */
+  readonly #cleaning = new Set<Fiber>();
   #failureArrived = false;
-  #keying = 0;
+  #pauses = 0;
   #scheduled = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #unblock: (() => void) | undefined;
@@ -90,6 +94,7 @@ export class ReactDriver<T = unknown> implements Driver<T>, Container {
     this.#value = [...this.#results][0]?.value;
     const errors = (this.#cleanupErrors = []);
     unmount(this.#root);
+    this.#cleaning.clear();
     if (errors.length > 0) throw errors[0];
   }
 
@@ -110,8 +115,9 @@ export class ReactDriver<T = unknown> implements Driver<T>, Container {
   }
 
   beforeCommit(): void {
+    if (this.#cleanupErrors) return prune(this.#root, this.#cleaning);
     this.suspensions.beforeCommit();
-    const fault = checkCommit(this.#root, MAX_FIBER_DEPTH);
+    const fault = checkCommit(this.#root, MAX_FIBER_DEPTH, this.#cleaning);
     if (fault === "too deep") {
       this.runtime.fail(tooDeep("its components deeper than React can commit"));
     }
@@ -135,13 +141,22 @@ export class ReactDriver<T = unknown> implements Driver<T>, Container {
     this.schedule();
   }
 
-  /** Compares no commits until `keyed` has resolved. */
-  awaitKey(keyed: Promise<void>): void {
-    this.#keying++;
-    void keyed.then(() => {
-      this.#keying--;
+  /** Compares no commits, and renders no outcome, until `promise` has resolved. */
+  pauseFor(promise: Promise<void>): void {
+    this.#pauses++;
+    void promise.then(() => {
+      this.#pauses--;
       this.schedule();
     });
+  }
+
+  /** Runs `task` to its end, with a pause of one turn of the event loop wherever it yields. */
+  inSlices<R>(task: Iterator<void, R>, use: (result: R) => void): void {
+    if (this.runtime.ended) return;
+    const next = task.next();
+    if (next.done) return use(next.value);
+    const rest = nextTurn().then(() => this.inSlices(task, use));
+    this.pauseFor(rest.catch((error: unknown) => this.runtime.fail(error)));
   }
 
   /** Looks at the tree again in the next turn of the event loop. */
@@ -163,15 +178,15 @@ export class ReactDriver<T = unknown> implements Driver<T>, Container {
     if (this.runtime.ended) return false;
     flush();
     if (hasRunnableWork(this.#root)) return this.#again([]);
-    if (this.#keying > 0 || this.runtime.ended) return false;
+    if (this.#pauses > 0 || this.runtime.ended) return false;
     this.#pacer.end();
 
     const rechecks = this.suspensions.recheck();
     if (rechecks.length > 0) return this.#again(rechecks);
     const stale = this.holds.compare();
     this.stages.report();
-    // A join has been taken down or a guest has moved, so the tree is not yet what it will be.
-    if (hasRunnableWork(this.#root)) return this.#again(stale.map(wakeOf));
+    // A join is changing or a guest has moved, so the tree is not yet what it will be.
+    if (hasRunnableWork(this.#root) || this.#pauses > 0) return this.#again(stale.map(wakeOf));
     const changes = this.holds.takeChanges();
     if (changes) this.runtime.reconcile(changes);
     if (stale.length > 0) return this.#again(stale.map(wakeOf));

@@ -45,7 +45,7 @@ export class Venue {
   #show(visits: Iterable<Visit>): void {
     const { cell } = this;
     for (const { guest } of visits) (cell.guests ??= new Set()).add(guest);
-    if (cell.guests) cell.showGuests?.({ guests: cell.guests });
+    if (cell.guests) cell.show?.({ cell, guests: cell.guests });
     cell.driver.schedule();
   }
 }

@@ -2,6 +2,7 @@
 // is idle, so its version is pinned exactly, and test/react/ordinary-react.test.tsx leans on each.
 import * as React from "react";
 import { isAsyncFunction } from "../core/promises.js";
+import { Trap } from "./trap.js";
 
 /** The fields of a reconciler root that June uses. Lanes are bit sets of priorities. */
 export interface FiberRoot {
@@ -13,18 +14,29 @@ export interface FiberRoot {
   pingCache: WeakMap<object, unknown> | null;
 }
 
-interface Fiber {
+export interface Fiber {
   readonly tag: number;
+  readonly flags: number;
   readonly type: unknown;
   readonly pendingProps: { readonly mode?: unknown };
   readonly memoizedState: unknown;
+  readonly updateQueue: { readonly lastEffect?: Effect | null } | null;
   readonly alternate: Fiber | null;
+  readonly return: Fiber | null;
   child: Fiber | null;
   readonly sibling: Fiber | null;
 }
 
+/** One of a component's effects, which form a ring. */
+interface Effect {
+  readonly deps: readonly unknown[] | null;
+  readonly next: Effect;
+}
+
 const URGENT_LANES = 0b111111;
 const RETRY_LANES = 0b1111 << 22;
+const RENDERED_FLAG = 1;
+const CLASS_TAG = 1;
 const SUSPENSE_TAG = 13;
 const ACTIVITY_TAG = 31;
 
@@ -65,15 +77,23 @@ export function renderInOnePass(root: FiberRoot): void {
   root.suspendedLanes |= root.pendingLanes;
 }
 
-/** Calls `listener`, while that render is still on the stack, with each thenable that suspends one. */
+/**
+ * Calls `listener`, while that render is still on the stack, with each thenable that suspends one.
+ * One that is `thrownOnce` is kept out of React's cache, whose entries slow every collection.
+ */
 export function onSuspend(
   root: FiberRoot,
   listener: (thenable: PromiseLike<unknown>) => void,
+  thrownOnce: (thenable: PromiseLike<unknown>) => boolean,
 ): void {
   root.pingCache = new (class extends WeakMap<PromiseLike<unknown>, unknown> {
     override get(thenable: PromiseLike<unknown>): unknown {
       listener(thenable);
       return super.get(thenable);
+    }
+
+    override set(thenable: PromiseLike<unknown>, lanes: unknown): this {
+      return thrownOnce(thenable) ? this : super.set(thenable, lanes);
     }
   })();
 }
@@ -108,14 +128,20 @@ function findFiber(top: Fiber | null, matches: (fiber: Fiber) => boolean): Fiber
 /**
  * Gives what is wrong with the tree that is about to be committed, and cuts it off at `maxDepth`.
  * React commits by recursion, and a stack overflow there would break every run in the process.
+ * On the way, it adds to `cleaning` the components that unmounting must not pass over.
  */
-export function checkCommit(root: FiberRoot, maxDepth: number): "too deep" | "hidden" | undefined {
+export function checkCommit(
+  root: FiberRoot,
+  maxDepth: number,
+  cleaning: Set<Fiber>,
+): "too deep" | "hidden" | undefined {
   const path: Fiber[] = [];
   let fault: ReturnType<typeof checkCommit>;
   let fiber = root.current.alternate;
   while (fiber) {
     const { child } = fiber;
     if (fiber.tag === ACTIVITY_TAG && fiber.pendingProps.mode === "hidden") fault = "hidden";
+    if (fiber.flags & RENDERED_FLAG && mayCleanUp(fiber)) cleaning.add(fiber);
     // Children that this render didn't touch are shared with the last commit, and were measured then.
     if (child && child !== fiber.alternate?.child) {
       if (path.length < maxDepth) {
@@ -130,6 +156,44 @@ export function checkCommit(root: FiberRoot, maxDepth: number): "too deep" | "hi
     fiber = fiber.sibling;
   }
   return fault;
+}
+
+const BOOKKEEPING = Symbol("bookkeeping");
+
+/** An insertion effect whose cleanup may be left out when the run ends. */
+export function useBookkeeping(effect: React.EffectCallback, dependency: unknown): void {
+  React.useInsertionEffect(effect, [BOOKKEEPING, dependency]);
+}
+
+/**
+ * Cuts all but the paths to `needed` off a tree that is about to be unmounted. React would go over
+ * all of it twice, without a break.
+ */
+export function prune(root: FiberRoot, needed: Iterable<Fiber>): void {
+  const above = new Set<Fiber | null>();
+  for (const fiber of needed) {
+    for (let it = fiber.return; it && !above.has(it); it = it.return) {
+      above.add(it).add(it.alternate);
+    }
+  }
+  const stack = [root.current];
+  for (let fiber = stack.pop(); fiber; fiber = stack.pop()) {
+    for (let child = fiber.child; child; child = child.sibling) {
+      if (above.has(child)) stack.push(child);
+      else child.child = null;
+    }
+  }
+}
+
+/** Whether a component that has just rendered may have more to clean up than bookkeeping. */
+function mayCleanUp({ tag, type, updateQueue }: Fiber): boolean {
+  // Every <Catch> has a Trap, which is known to have nothing.
+  if (tag === CLASS_TAG) return type !== Trap;
+  const last = updateQueue?.lastEffect;
+  for (let effect = last; effect; effect = effect.next === last ? null : effect.next) {
+    if (effect.deps?.[0] !== BOOKKEEPING) return true;
+  }
+  return false;
 }
 
 const shared = (React as unknown as Record<string, { H: Partial<typeof React> | null }>)

@@ -1,5 +1,6 @@
-import { useInsertionEffect, useState } from "react";
+import { useState } from "react";
 import { type Place, placeIn } from "./cell.js";
+import { useBookkeeping } from "./internals.js";
 
 /** The stages of a run that its driver must look at once React is idle. */
 export class Stages {
@@ -78,10 +79,10 @@ export function useStage(place: Place, owner: StageOwner): Place {
     placeIn(place, { stage: new Stage(place.stage, place.driver.stages) }),
   );
   const stage = inner.stage as Stage;
-  useInsertionEffect(() => stage.count(0), [stage]);
-  useInsertionEffect(() => {
+  useBookkeeping(() => stage.count(0), stage);
+  useBookkeeping(() => {
     stage.owner = owner;
     return () => void (stage.owner = undefined);
-  });
+  }, owner);
   return inner;
 }

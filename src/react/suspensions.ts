@@ -50,11 +50,13 @@ export class Suspensions {
     this.#root = root;
     this.#holds = holds;
     this.#onChange = onChange;
-    onSuspend(root, (thenable) => {
+    const isOwn = (thenable: unknown): boolean => thenable instanceof Suspension;
+    const suspended = (thenable: PromiseLike<unknown>): void => {
       const cell = currentValue(CellContext);
-      if (cell && !(thenable instanceof Suspension)) this.#follow(thenable, cell);
+      if (cell && !isOwn(thenable)) this.#follow(thenable, cell);
       onChange();
-    });
+    };
+    onSuspend(root, suspended, isOwn);
   }
 
   /** State that changes during a check may remove a use that has just come back. */

@@ -9,7 +9,7 @@ import {
 import { UsageError } from "../core/errors.js";
 import { isThenable } from "../core/promises.js";
 
-const WIDTH = 32;
+const WIDTH = 8;
 
 /** A child with a key that is unique among its siblings. */
 export interface Child {
@@ -51,7 +51,7 @@ interface Tier {
 }
 
 /**
- * Arranges keyed elements in nested fragments of 32, so that a commit for one of them walks a few
+ * Arranges keyed elements in nested fragments of 8, so that a commit for one of them walks a few
  * dozen siblings and not all. A key keeps its slot for as long as it is there, so nothing remounts.
  */
 export function useTiers(elements: readonly ReactElement[]): ReactNode {
@@ -68,7 +68,7 @@ export function useTiers(elements: readonly ReactElement[]): ReactNode {
   return renderTier(top);
 }
 
-/** The first 32 slots are at the top. After them come tiers of 32², 32³ and so on, each one deeper. */
+/** The first 8 slots are at the top. After them come tiers of 8², 8³ and so on, each one deeper. */
 function pathTo(group: number): number[] {
   const digits: number[] = [];
   for (let rest = group; rest > 0; rest = Math.floor(rest / WIDTH)) {

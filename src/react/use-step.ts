@@ -1,4 +1,4 @@
-import { createContext, useContext, useInsertionEffect, useState } from "react";
+import { createContext, useContext, useState } from "react";
 import type { Key } from "../core/key.js";
 import { checkId } from "../core/limits.js";
 import { isThenable } from "../core/promises.js";
@@ -11,6 +11,7 @@ import {
 } from "../core/work.js";
 import { type Cell, useCell } from "./cell.js";
 import { findHold } from "./hold.js";
+import { useBookkeeping } from "./internals.js";
 import { Suspension } from "./suspensions.js";
 import { box } from "./trap.js";
 import { type StepRequest, Use } from "./use.js";
@@ -40,7 +41,7 @@ export function useHold(cell: Cell, request: StepRequest): Use {
   const { holds } = cell.driver;
   const use = new Use(cell, request);
   const key = request.work.key(request.id);
-  if (isThenable(key)) cell.driver.awaitKey(resolveKey(use, key));
+  if (isThenable(key)) cell.driver.pauseFor(resolveKey(use, key));
   else use.key = key;
 
   use.seen = findHold(use)?.outcome;
@@ -51,10 +52,10 @@ export function useHold(cell: Cell, request: StepRequest): Use {
   // The hooks come last, since a render that throws would only discard them.
   const [{ order }, setIdentity] = useState({ order: use.order });
   use.order = order;
-  useInsertionEffect(() => {
+  useBookkeeping(() => {
     holds.enter(use, "mounted", () => setIdentity({ order }));
     return () => holds.leave(use);
-  });
+  }, use);
   return use;
 }
 

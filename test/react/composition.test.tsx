@@ -147,6 +147,36 @@ describe("<Parallel>", () => {
     expect(joins).toEqual([["slow", "nested", "instead", "lazy", "first", "second", "inner-join"]]);
   });
 
+  test("a large join starts nothing on results that changed while they were gathered", async () => {
+    const log = eventLog();
+    let addLate;
+    function Late() {
+      const [shown, show] = useState(false);
+      addLate ??= () => show(true);
+      return shown && <Use id="late" />;
+    }
+    // Once all have finished, only the gathering reads the first step's kind.
+    const first = {
+      key: () => ({ cacheKey: "" }),
+      execute: () => 0,
+      get kind() {
+        if (log.ids("step.finished").length === 1501) queueMicrotask(addLate);
+        return "first";
+      },
+    };
+    const join = (steps) => <Use id={`join-${Object.keys(steps).length}`} />;
+    const items = range(1500).map((at) => <Use key={at} id={`item-${at}`} />);
+    await run(
+      <Parallel join={join}>
+        <Use id="first" work={first} />
+        <Late />
+        {items}
+      </Parallel>,
+      { onEvent: log.onEvent },
+    );
+    expect(log.ids("step.queued").slice(1501)).toEqual(["late", "join-1502"]);
+  });
+
   test("keeps tree order and running steps when a long list is reordered and grows", async () => {
     const log = eventLog();
     const ids = range(70).map((at) => `item-${at}`);

@@ -13,6 +13,9 @@ import {
   useContext,
   useDeferredValue,
   useEffect,
+  useImperativeHandle,
+  useInsertionEffect,
+  useLayoutEffect,
   useState,
   useSyncExternalStore,
 } from "react";
@@ -222,6 +225,33 @@ test("effects are cleaned up before the run settles, and a cleanup that throws f
   await run(<Cleans cleanup={cleanup} />);
   expect(cleanup.calls).toBe(1);
   await expect(run(<Cleans cleanup={throwing("dirty")} />)).rejects.toBe("dirty");
+});
+
+test("every kind of cleanup runs at the end, wherever it is in a large tree", async () => {
+  const cleaned = [];
+  const effectOf = (useKind, name) =>
+    memo(() => void useKind(() => () => void cleaned.push(name), []));
+  class Unmounts extends Component {
+    componentWillUnmount = () => void cleaned.push("class");
+    render = () => null;
+  }
+  const ref = () => () => void cleaned.push("ref");
+  const Exposes = () => void useImperativeHandle(ref, () => ({}), []);
+  const kinds = [
+    effectOf(useInsertionEffect, "insertion"),
+    effectOf(useLayoutEffect, "layout"),
+    effectOf(useEffect, "passive"),
+    Unmounts,
+    Exposes,
+  ];
+  function Item({ at }) {
+    useStep(`item-${at}`, () => delay(at % 3));
+    const Kind = kinds[at / 40];
+    return <Catch fallback={() => null}>{Kind && <Kind />}</Catch>;
+  }
+  const items = Array.from({ length: 200 }, (_, at) => <Item key={at} at={at} />);
+  await run(<Parallel>{items}</Parallel>);
+  expect(cleaned.toSorted()).toEqual(["class", "insertion", "layout", "passive", "ref"]);
 });
 
 test("runs in one process share no context, async context or failure", async () => {

@@ -1,9 +1,10 @@
-import { type ReactNode, useInsertionEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { quote, UsageError } from "../../core/errors.js";
 import { childScope } from "../../core/scope.js";
 import { Boundaries } from "../boundary.js";
 import { type Place, placeIn, useCell } from "../cell.js";
 import { Host } from "../host-node.js";
+import { useBookkeeping } from "../internals.js";
 import { Trap } from "../trap.js";
 
 /** The props of `<Catch>`. */
@@ -49,7 +50,7 @@ export function useCatch(
     attempt: 0,
   }));
   const [shown, show] = useState<Caught | number>(0);
-  useInsertionEffect(() => () => void (boundary.current = undefined), [boundary]);
+  useBookkeeping(() => () => void (boundary.current = undefined), boundary);
 
   function onCatch(error: unknown): void {
     const caught: Caught = {

@@ -1,11 +1,11 @@
 import { type ReactNode, useInsertionEffect, useRef, useState } from "react";
 import { checkCount } from "../../core/limits.js";
 import { childScope } from "../../core/scope.js";
-import type { Outline } from "../../core/trace.js";
 import { Boundaries } from "../boundary.js";
 import { placeIn, useCell } from "../cell.js";
 import { Host, type HostNode } from "../host-node.js";
 import { outlineOf } from "../outline.js";
+import { areSame, gatherResults } from "../results.js";
 import { useStage } from "../stage.js";
 
 /** The props of `<Parallel>`. `T` is the type that you expect of the results that `join` gets. */
@@ -46,11 +46,11 @@ export function Parallel<T = unknown>({
   const inside = useStage(capped, {
     onChange(finished) {
       if (!finished || !join || !body.node) return joined && setJoined(undefined);
-      const found = resultsIn(outlineOf(body.node), cell.scope.prefix);
-      const results = Object.fromEntries(found) as Record<string, T>;
-      const isSame = joined !== undefined && haveSameEntries(joined.results, results);
-      if (!isSame) setJoined({ join, results });
-      else if (join !== joined.join) setJoined({ ...joined, join });
+      cell.driver.inSlices(gatherResults(outlineOf(body.node), cell.scope.prefix), (found) => {
+        const results = found as Record<string, T>;
+        if (!joined || !areSame(joined.results, results)) setJoined({ join, results });
+        else if (join !== joined.join) setJoined({ ...joined, join });
+      });
     },
   });
   useInsertionEffect(() => inside.stage?.touch(), [inside, children, join]);
@@ -64,24 +64,4 @@ export function Parallel<T = unknown>({
       </Host>
     </Host>
   );
-}
-
-/** A resume may skip a retry's backoff and the steps inside a scope, so those are left out. */
-function resultsIn(
-  outlines: Iterable<Outline>,
-  prefix: string,
-  found: [string, unknown][] = [],
-): [string, unknown][] {
-  for (const { id, step, children } of outlines) {
-    if (id !== undefined && step?.outcome?.ok && step.kind !== "backoff") {
-      found.push([id.slice(prefix.length), step.outcome.value]);
-    }
-    if (children && step?.kind !== "scope") resultsIn(children, prefix, found);
-  }
-  return found;
-}
-
-function haveSameEntries(a: object, b: object): boolean {
-  const [before, after] = [Object.entries(a).flat(), Object.entries(b).flat()];
-  return before.length === after.length && before.every((it, at) => Object.is(it, after[at]));
 }

@@ -1,7 +1,8 @@
-import { type ReactNode, useEffect, useInsertionEffect, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { Boundary } from "../boundary.js";
 import { type Place, useCell } from "../cell.js";
 import { Host } from "../host-node.js";
+import { useBookkeeping } from "../internals.js";
 import { useStage } from "../stage.js";
 import { type Child, listChildren, useTiers } from "../tiers.js";
 
@@ -66,10 +67,10 @@ interface GateProps {
 function Gate(props: GateProps): ReactNode {
   const { line, child } = props;
   const [isOpen, setOpen] = useState(line.isNew && child.index === 0);
-  useInsertionEffect(() => {
+  useBookkeeping(() => {
     line.gates.set(child.key, { open: () => setOpen(true), finished: false });
     return () => void line.gates.delete(child.key);
-  }, [line, child.key]);
+  }, child.key);
   return <Host index={child.index}>{isOpen && <Turn {...props} />}</Host>;
 }
 
