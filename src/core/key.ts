@@ -10,16 +10,25 @@ export interface Key {
 }
 
 const encoder = new TextEncoder();
+/** Making a buffer for a short text costs more than hashing it. */
+const scratch = new Uint8Array(12_288);
+
+function toUtf8(text: string): Uint8Array {
+  if (text.length * 3 > scratch.length) return encoder.encode(text);
+  return scratch.subarray(0, encoder.encodeInto(text, scratch).written);
+}
 
 /** 14 hex digits of SHA-256. Give it JSON text: raw lone surrogates would all hash alike. */
 export function digest(content: string | Uint8Array, digits = 14): string {
-  const hash = sha256(typeof content === "string" ? encoder.encode(content) : content);
-  return bytesToHex(hash.subarray(0, digits / 2));
+  const hash = sha256(typeof content === "string" ? toUtf8(content) : content);
+  return bytesToHex(hash).slice(0, digits);
 }
 
 /** Builds a key such as `step:1b0e5c3f9a27d4` from the digests of its named parts. */
 export function keyFromParts(kind: string, parts: Readonly<Record<string, string>>): Key {
-  const sorted = Object.entries(parts).toSorted(([a], [b]) => (a < b ? -1 : 1));
+  const sorted = Object.keys(parts)
+    .toSorted()
+    .map((name) => [name, parts[name]]);
   return { cacheKey: `${kind}:${digest(JSON.stringify(sorted))}`, parts };
 }
 

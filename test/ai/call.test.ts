@@ -193,7 +193,7 @@ describe.each([false, true])("stream: %s", (stream) => {
     ];
     const result = await ask(script, { tools: { add: countingTool() } }, attempt);
     expect([result.text, result.output]).toEqual(["Let me add.\n\nIt is 1.", "It is 1."]);
-    expect(result.usage).toEqual({ inputTokens: 10 });
+    expect(result.usage).toEqual({ inputTokens: 10, outputTokens: null, totalTokens: null });
     expect(attempt.deltas.join("")).toBe(stream ? result.text : "");
   });
 

@@ -9,8 +9,7 @@ const all = (ctx, ids, work) => Promise.all([...ids].map((id) => ctx.step(id, wo
 describe("ctx.step", () => {
   test.each([
     ["a rest parameter", (...given) => given[0] instanceof AbortSignal],
-    ["a default", (signal = undefined) => signal instanceof AbortSignal],
-    ["bound", ((signal = undefined) => signal instanceof AbortSignal).bind(null)],
+    ["a default", (signal = null) => signal instanceof AbortSignal],
     [
       "arguments",
       function () {

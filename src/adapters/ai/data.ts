@@ -11,7 +11,7 @@ export function toStorable<T>(value: T): T {
 }
 
 function copy(given: unknown, keep: (value: unknown) => boolean, ancestors: unknown[]): unknown {
-  if (typeof given === "string" || keep(given)) return given;
+  if (typeof given === "string" || given === undefined || keep(given)) return given;
   if (ancestors.includes(given)) return "[circular]";
   const value = hasToJson(given) ? given.toJSON() : given;
   if (typeof value === "function" || typeof value === "symbol") return undefined;
@@ -20,8 +20,12 @@ function copy(given: unknown, keep: (value: unknown) => boolean, ancestors: unkn
   if (typeof value !== "object" || value === null) return value;
   const inside = [...ancestors, given];
   if (Array.isArray(value)) return Array.from(value, (item) => copy(item, keep, inside) ?? null);
-  const members = Object.entries(value).map(([name, it]) => [name, copy(it, keep, inside)]);
-  return Object.fromEntries(members.filter(([, member]) => member !== undefined));
+  const members: [string, unknown][] = [];
+  for (const name of Object.keys(value)) {
+    const member = copy((value as Record<string, unknown>)[name], keep, inside);
+    if (member !== undefined) members.push([name, member]);
+  }
+  return Object.fromEntries(members);
 }
 
 export function hasToJson(value: unknown): value is { toJSON(): unknown } {

@@ -25,10 +25,8 @@ export function generate<T = string>(options: GenerateOptions<T>): Work<Generate
 }
 
 function withDefaults<T extends object>(options: T, defaults: Defaults): T {
-  const merged = { ...defaults };
-  for (const [name, value] of Object.entries(options)) {
-    if (value !== undefined) merged[name] = value;
-  }
+  const merged = { ...defaults, ...options } as Record<string, unknown>;
+  for (const name in defaults) if (merged[name] === undefined) merged[name] = defaults[name];
   return merged as T;
 }
 

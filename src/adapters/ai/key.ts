@@ -1,9 +1,8 @@
 import type { Tool } from "ai";
 import { errorInfo, quote, UsageError } from "../../core/errors.js";
 import { digest, type Key, keyFromParts } from "../../core/key.js";
-import { isPlainObject } from "../../core/value.js";
+import { canonical } from "./canonical.js";
 import type { Call } from "./check.js";
-import { bytesOf, hasToJson } from "./data.js";
 import { inputSchemaOf, toolsOf } from "./schema.js";
 import { loadSdk } from "./sdk.js";
 
@@ -25,24 +24,28 @@ const UNKEYED = new Set([
   "toolCallConcurrency",
 ]);
 
+const KEYED_APART = new Set(["prompt", "model", "tools", "output"]);
+
 /** The cache key of a model call. Only tools and an output, whose schemas must resolve, make it wait. */
 export function keyOfCall(id: string, call: Call): Key | Promise<Key> {
-  const { prompt, model, tools: _, output, ...settings } = call;
+  const { prompt, model, output } = call;
   const parts: Record<string, string> = {
-    prompt: digestOf(prompt, true),
-    model: digestOf(typeof model === "string" ? [model] : [model.provider, model.modelId]),
+    prompt: digest(canonical(prompt, true) ?? ""),
+    model: digestOfSetting(
+      canonical(typeof model === "string" ? [model] : [model.provider, model.modelId]),
+    ),
   };
-  for (const [name, value] of Object.entries(settings)) {
-    const text = UNKEYED.has(name) ? undefined : canonical(value, false, []);
+  for (const name of Object.keys(call) as (keyof Call)[]) {
+    const text = UNKEYED.has(name) || KEYED_APART.has(name) ? undefined : canonical(call[name]);
     // An object that is empty, or holds only functions, asks for nothing.
-    if (text !== undefined && text !== "{}") parts[name] = digest(text);
+    if (text !== undefined && text !== "{}") parts[name] = digestOfSetting(text);
   }
   const tools = toolsOf(call.tools);
   if (tools.length === 0 && !output) return keyFromParts("step", parts);
 
   return Promise.all([describeTools(id, tools), output?.responseFormat]).then(([asked, format]) => {
-    if (asked) parts.tools = digestOf(asked);
-    if (output) parts.output = digestOf([output.name, format]);
+    if (asked) parts.tools = digestOfSetting(canonical(asked));
+    if (output) parts.output = digestOfSetting(canonical([output.name, format]));
     return keyFromParts("step", parts);
   });
 }
@@ -69,32 +72,15 @@ async function describeTools(id: string, tools: [string, Tool][]): Promise<objec
   return Object.fromEntries(await Promise.all(described)) as object;
 }
 
-function digestOf(value: unknown, withBytes = false): string {
-  return digest(canonical(value, withBytes, []) ?? "");
-}
+/** The steps of a run mostly differ in their prompts alone, and share long instructions and tools. */
+const known = new Map<string, string>();
+const MAX_KNOWN = 64;
 
-/** One text for all values that count as equal, and undefined for one that doesn't count at all. */
-function canonical(value: unknown, withBytes: boolean, ancestors: unknown[]): string | undefined {
-  if (value === undefined || typeof value === "function") return undefined;
-  if (typeof value === "bigint") return `${value}n`;
-  if (typeof value === "number" || typeof value === "symbol") return String(value);
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  if (ancestors.includes(value)) return `Cycle(${ancestors.indexOf(value)})`;
-
-  const inside = [...ancestors, value];
-  const of = (member: unknown): string | undefined => canonical(member, withBytes, inside);
-  if (Array.isArray(value)) return `[${Array.from(value, (item) => of(item) ?? "null").join(",")}]`;
-  if (isPlainObject(value)) {
-    const members = Object.keys(value)
-      .toSorted()
-      .flatMap((name) => {
-        const text = of(value[name]);
-        return text === undefined ? [] : `${JSON.stringify(name)}:${text}`;
-      });
-    return `{${members.join(",")}}`;
-  }
-  const bytes = withBytes && bytesOf(value);
-  if (bytes) return `Bytes(${digest(bytes, 64)})`;
-  if (hasToJson(value)) return of(value.toJSON());
-  return `Instance(${JSON.stringify((value.constructor as { name?: string } | undefined)?.name)})`;
+function digestOfSetting(text = ""): string {
+  const found = known.get(text);
+  if (found !== undefined) return found;
+  if (known.size >= MAX_KNOWN) known.clear();
+  const made = digest(text);
+  known.set(text, made);
+  return made;
 }

@@ -55,6 +55,10 @@ function totalUsage(turns: readonly Turn[]): TokenUsage {
     turns.reduce((total, { usage }) => total + (usage[name] ?? NaN), 0);
   const inputTokens = sum("inputTokens");
   const outputTokens = sum("outputTokens");
-  const counts = { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens };
-  return Object.fromEntries(Object.entries(counts).filter(([, count]) => !Number.isNaN(count)));
+  const known = (count: number): number | null => (Number.isNaN(count) ? null : count);
+  return {
+    inputTokens: known(inputTokens),
+    outputTokens: known(outputTokens),
+    totalTokens: known(inputTokens + outputTokens),
+  };
 }

@@ -68,9 +68,9 @@ export interface ToolCall {
   readonly denied?: true;
 }
 
-/** Tokens over all turns. A count is undefined unless the provider gave it for every turn. */
+/** Tokens over all turns. A count is null, for unknown, unless the provider gave it for every turn. */
 export interface TokenUsage {
-  readonly inputTokens?: number;
-  readonly outputTokens?: number;
-  readonly totalTokens?: number;
+  readonly inputTokens: number | null;
+  readonly outputTokens: number | null;
+  readonly totalTokens: number | null;
 }

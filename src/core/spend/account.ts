@@ -77,7 +77,7 @@ export class Account {
 
   /** Resolves once a model's spend and reservations are on disk. */
   save(model: string): Promise<void> {
-    const tally = this.lifetime.get(model);
+    const tally = (this.#running.size > 0 ? this.lifetime : this.#ended).get(model);
     return this.#save([change("spend", model, tally && encodeTally(tally))]);
   }
 }

@@ -81,7 +81,6 @@ export class Gate {
     const settle = (counts: Partial<Tokens>): void => {
       if (!open) return;
       open = false;
-      attempt.signal.removeEventListener("abort", abandon);
       const used = tallyOf(counts, () => ({ ...ask(), outputTokens: cap ?? ask().outputTokens }));
       const { inputTokens, outputTokens } = charged(used);
       // Some providers count the whole output cap against the rate, however short the reply.
@@ -91,7 +90,6 @@ export class Gate {
       else this.#account.record(model, used);
     };
     step.sent(model, abandon);
-    attempt.signal.addEventListener("abort", abandon);
     if (cap === request.maxOutputTokens) return { maxOutputTokens: cap, settle };
     const cutShort = (): Promise<never> =>
       cap === ask().outputTokens ? Promise.reject(truncated(ask())) : this.#halt(attempt, ask());

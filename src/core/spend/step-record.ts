@@ -1,4 +1,4 @@
-import { EMPTY, post, UNKNOWN, type Tallies, type Tally } from "./tally.js";
+import { add, EMPTY, post, UNKNOWN, type Tallies, type Tally } from "./tally.js";
 
 /** The requests of one step. Until a request is settled, its usage is unknown. */
 export class StepRecord {
@@ -20,21 +20,21 @@ export class StepRecord {
   /** A request went out. `abandon` settles it as unknown. */
   sent(model: string, abandon: () => void): void {
     this.#unsettled.add(abandon);
-    this.#post(model, UNKNOWN, 1);
+    this.#post(model, UNKNOWN);
   }
 
   settled(model: string, abandon: () => void, used: Tally): void {
     this.#unsettled.delete(abandon);
-    this.#post(model, UNKNOWN, -1);
-    this.#post(model, used, 1);
+    this.#post(model, add(used, UNKNOWN, -1));
   }
 
   abandon(): void {
     for (const abandon of this.#unsettled) abandon();
   }
 
-  #post(model: string, tally: Tally, sign: 1 | -1): void {
-    this.spent = post(this.spent, model, tally, sign);
-    this.attempt = post(this.attempt, model, tally, sign);
+  #post(model: string, tally: Tally): void {
+    const isFirstAttempt = this.attempt === this.spent;
+    this.spent = post(this.spent, model, tally);
+    this.attempt = isFirstAttempt ? this.spent : post(this.attempt, model, tally);
   }
 }

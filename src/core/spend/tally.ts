@@ -69,9 +69,14 @@ export function charged(tally: Tally): Tokens {
 }
 
 export function add(a: Tally, b: Tally, sign: 1 | -1 = 1): Tally {
-  const sum = { ...a };
-  for (const field of FIELDS) sum[field] += sign * b[field];
-  return sum;
+  return {
+    requests: a.requests + sign * b.requests,
+    unreported: a.unreported + sign * b.unreported,
+    inputTokens: a.inputTokens + sign * b.inputTokens,
+    outputTokens: a.outputTokens + sign * b.outputTokens,
+    assumedInput: a.assumedInput + sign * b.assumedInput,
+    assumedOutput: a.assumedOutput + sign * b.assumedOutput,
+  };
 }
 
 /** The tallies with `tally` added to a model's, or taken from it. */
@@ -93,7 +98,9 @@ export function merge(all: Iterable<Tallies>): Tallies {
 
 /** A tally as it is saved, without its zeros. */
 export function encodeTally(tally: Tally): Json {
-  return Object.fromEntries(Object.entries(tally).filter(([, count]) => count !== 0));
+  const saved: Record<string, number> = {};
+  for (const field of FIELDS) if (tally[field] !== 0) saved[field] = tally[field];
+  return saved;
 }
 
 /** The tally that {@link encodeTally} was given, or undefined if `saved` is something else. */

@@ -58,9 +58,9 @@ export function summarize(tallies: Tallies, prices: Prices, partial = false): Us
     usd = usd === null || price === undefined ? null : usd + cost(tally, price);
   }
   const { requests, inputTokens, outputTokens } = sum;
-  const known = { inputTokens, outputTokens, usd };
-  if (sum.unreported === 0 && !partial) return { requests, ...known };
-  return { requests, inputTokens: null, outputTokens: null, usd: null, atLeast: known };
+  if (sum.unreported === 0 && !partial) return { requests, inputTokens, outputTokens, usd };
+  const atLeast = { inputTokens, outputTokens, usd };
+  return { requests, inputTokens: null, outputTokens: null, usd: null, atLeast };
 }
 
 export function breakDown(
