@@ -34,7 +34,7 @@ const WORKLOADS = [
   {
     name: "cold start",
     take(subject, file) {
-      const figures = measure({ subject, workload: "chain", file, steps: 1 });
+      const figures = measure({ subject, workload: "chain", file, steps: 1, cold: true });
       return { ...figures, cpuMs: figures.processCpuMs, wallMs: figures.processWallMs };
     },
     limits: { "June, React": 0.6 },

@@ -35,19 +35,21 @@ export function costs(repeats) {
       300,
     );
     const chain = { subject, workload: "chain", steps, probe: "stall" };
-    limited(
-      `longest stall in a chain of instant steps, ms, ${driver}`,
-      measure(chain).stallMs,
-      100,
-    );
-    const replay = withFile(
-      (snapshot) => (
-        measure({ ...chain, snapshot }),
-        measure({ ...chain, snapshot, resumed: true })
-      ),
-    );
-    limited(`longest stall in its replay, ms, ${driver}`, replay.stallMs, 100);
-    limited(`the same, counting the run's end, ms, ${driver}`, replay.lastStallMs, 100);
+    withFile((snapshot) => {
+      for (const [what, resumed] of [
+        ["a chain of instant steps", false],
+        ["its replay", true],
+      ]) {
+        const rounds = Array.from({ length: repeats }, () =>
+          measure({ ...chain, snapshot, resumed }),
+        );
+        limited(
+          `longest stall in ${what}, ms, ${driver}`,
+          medianBy(rounds, "stallMs").stallMs,
+          100,
+        );
+      }
+    });
   }
 
   for (const [what, kind, limit] of [

@@ -1,6 +1,7 @@
 // One measurement, in a process of its own. It takes its request as JSON, and prints its figures.
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { monitorEventLoopDelay } from "node:perf_hooks";
+import { setTimeout as delay } from "node:timers/promises";
 import { createJob } from "./job.js";
 
 const request = JSON.parse(process.argv[2]);
@@ -20,13 +21,16 @@ if (request.probe === "heap") {
 }
 const stalls = monitorEventLoopDelay({ resolution: 5 });
 if (request.probe === "stall") {
-  // Counted from the first step, since a large tree's first mount is one synchronous render.
-  let seen = 0;
+  // From the first step to the run's end, since a large tree's first mount is one synchronous render.
   job.options.onEvent = ({ type }) => {
-    if (type !== "step.finished" && type !== "step.reused") return;
-    if (++seen === 1) stalls.enable();
-    if (seen === job.steps) figures.stallMs = stalls.max / 1e6;
+    if (type === "step.finished" || type === "step.reused") stalls.enable();
   };
+}
+
+// V8 goes on collecting and compiling for the imports after they have ended.
+if (!request.cold) {
+  globalThis.gc();
+  await delay(200);
 }
 
 const cpuBefore = process.cpuUsage();
@@ -39,7 +43,7 @@ const callsLeft = request.gate === "last item" ? 1 : 0;
 if (request.workload === "resume" || !request.gate) {
   job.check(total, request.resumed ? callsLeft : request.steps);
 }
-await new Promise((resolve) => setTimeout(resolve, 10));
+await delay(10);
 stalls.disable();
 
 if (request.snapshot) writeFileSync(request.snapshot, JSON.stringify(job.outcome.snapshot));
@@ -52,7 +56,7 @@ console.log(
     wallMs,
     processWallMs: began + wallMs,
     peakMb: process.resourceUsage().maxRSS / 1024,
-    lastStallMs: stalls.max / 1e6,
+    stallMs: stalls.max / 1e6,
     ...figures,
     ...job.figures,
   }),
