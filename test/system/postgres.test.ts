@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { postgresStore } from "june/store/postgres";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { Client } from "pg";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { storeConformance } from "june/testing";
 import { expectToOpenWhole, fixture } from "../support/format-1.js";
 import { expectOddValuesToSurvive } from "../support/odd-values.js";
@@ -51,6 +52,31 @@ test("200 runs at once share at most 9 connections", async () => {
 
 const OF_JUNE =
   "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'june'";
+
+test("only an answer to a held run and a takeover notify", async () => {
+  const url = await newPostgresDatabase();
+  const store = storeAt(url);
+  const heard = [];
+  const listener = new Client(url).on("notification", ({ payload }) => heard.push(payload));
+  await listener.connect();
+  onTestFinished(() => listener.end());
+  await listener.query("LISTEN june_runs");
+
+  const quiet = await store.open("quiet");
+  // A save that comes this late also brings the run's updatedAt up to date.
+  const later = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 60_000);
+  await quiet.write([stepRow("a")]).finally(() => later.mockRestore());
+  await quiet.park([]);
+  await store.answer("quiet", "message", 1);
+  await (await store.open("quiet")).release("done");
+  await store.remove("quiet");
+
+  await store.open("answered");
+  await store.answer("answered", "message", 1);
+  await store.open("taken");
+  await store.open("taken", { takeover: true });
+  await expect.poll(() => heard).toEqual(["answered", "taken"]);
+});
 
 test("a newer schema is refused", async () => {
   const url = await newPostgresDatabase();

@@ -64,8 +64,10 @@ export interface StoreBackend {
   /** Whether any process, this one included, has that lock. */
   isLocked(epoch: string): Promise<boolean>;
   /**
-   * Calls `listener` after a `transact` in any process has updated the run, which this backend has
-   * locked. It keeps the process alive until the function that it returns is called.
+   * Watches a run whose epoch this backend has locked. Calls `listener` after a `transact` in any
+   * process has saved a row of its `answers`, replaced that epoch with a new one, or removed the
+   * run. Other updates need no call, and a needless one does no harm. It keeps the process alive
+   * until the function that it returns is called.
    */
   watch(runId: string, listener: () => void): () => void;
   /** Lets go of connections and files. No other call is in progress, and none follows. */

@@ -39,13 +39,19 @@ export class PostgresBackend implements StoreBackend {
     // The named lock covers a run that doesn't exist yet, and the row's lock shuts out `write`.
     await database.transaction(`run ${runId}`, async (query) => {
       await queries.lockRun(query, runId);
-      const update = decide(await queries.selectRun(query, runId, selection));
+      const found = await queries.selectRun(query, runId, selection);
+      const update = decide(found);
       if (update === undefined) return;
-      if (update === "remove") return queries.deleteRun(query, runId);
-      const { run, changes } = update;
-      await queries.saveRun(query, runId, run);
-      if (changes.length > 0) await queries.applyChanges(query, runId, run.epoch, changes);
-      await query("SELECT pg_notify($1, $2)", [CHANNEL, queries.keyFor(runId)]);
+      if (update === "remove") await queries.deleteRun(query, runId);
+      else {
+        const { run, changes } = update;
+        await queries.saveRun(query, runId, run);
+        if (changes.length > 0) await queries.applyChanges(query, runId, run.epoch, changes);
+      }
+      // Transactions that notify commit one at a time, across the whole server.
+      if (isNewsToHolder(found, update)) {
+        await query("SELECT pg_notify($1, $2)", [CHANNEL, queries.keyFor(runId)]);
+      }
     });
   }
 
@@ -81,6 +87,15 @@ export class PostgresBackend implements StoreBackend {
       throw error;
     }));
   }
+}
+
+/** Whether the run has a holder, and the update answers it or takes the run from it. */
+function isNewsToHolder(found: FoundRun | undefined, update: RunUpdate): boolean {
+  if (found === undefined || found.run.epoch === null) return false;
+  if (update === "remove") return true;
+  const { run, changes } = update;
+  if (run.epoch !== null && run.epoch !== found.run.epoch) return true;
+  return changes.some(({ table, text }) => table === "answers" && text !== undefined);
 }
 
 /** Leaves out the user and the query, where a password can be. */
