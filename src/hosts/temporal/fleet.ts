@@ -5,6 +5,7 @@ import {
   RunNotFoundError,
   UsageError,
 } from "../../core/errors.js";
+import { serial } from "../../core/promises.js";
 import type { Row } from "../../core/snapshot.js";
 import type { Lease, OpenOptions, RunSummary, Store } from "../../core/store/port.js";
 import { recordsOf } from "../../core/store/rows.js";
@@ -16,7 +17,17 @@ import { withdrawals } from "./withdraw.js";
 
 type Condition = NonNullable<OpenOptions["onlyIf"]>;
 
+interface Taking {
+  readonly onlyIf: Condition;
+  readonly input?: Job;
+}
+
 const CANCELLED: ErrorInfo = { name: "AbortError", message: "The run was cancelled." };
+/**
+ * How many runs are changed at once. Each takes a lock, and a Postgres server has room for only
+ * some thousands, which one parent's children would use up.
+ */
+const LANES = 16;
 
 /**
  * What clients and workers do to a fleet's runs. The store has the truth, and Temporal is only told
@@ -25,6 +36,8 @@ const CANCELLED: ErrorInfo = { name: "AbortError", message: "The run was cancell
 export class Fleet {
   readonly store: Store;
   readonly queue: Queue;
+  readonly #lanes = Array.from({ length: LANES }, serial);
+  #changes = 0;
 
   constructor(options: TemporalOptions) {
     if (typeof options?.store?.open !== "function") {
@@ -84,10 +97,15 @@ export class Fleet {
     await this.queue.wake(runId);
   }
 
+  #change(runId: string, taking: Taking, change: (lease: Lease) => Promise<void>): Promise<void> {
+    const lane = this.#lanes[this.#changes++ % LANES]!;
+    return lane(() => this.#changeNow(runId, taking, change));
+  }
+
   /** Takes the run and makes a change, again if someone takes it in between, while `onlyIf` agrees. */
-  async #change(
+  async #changeNow(
     runId: string,
-    { onlyIf, input }: { onlyIf: Condition; input?: Job },
+    { onlyIf, input }: Taking,
     change: (lease: Lease) => Promise<void>,
   ): Promise<void> {
     for (;;) {

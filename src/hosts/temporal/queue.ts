@@ -1,11 +1,14 @@
+import { setTimeout as delay } from "node:timers/promises";
 import type { Client, TLSConfig } from "@temporalio/client";
 import { errorInfo, JuneError, quote, UsageError } from "../../core/errors.js";
-import { digest } from "../../core/key.js";
 import type { TemporalOptions } from "./types.js";
 import { type Ticket, WAKE_SIGNAL, WORKFLOW_TYPE } from "./protocol.js";
 import { loadSdk } from "./sdk.js";
+import { workflowIdOf } from "./workflow-id.js";
 
 type Sdk = typeof import("@temporalio/client");
+
+const RETRY_MS = 1000;
 
 /** What both of Temporal's kinds of connection take. */
 export interface Target {
@@ -37,35 +40,40 @@ export class Queue {
   /** Sees to it that the run gets a turn, whether or not it has a workflow. */
   async enqueue(ticket: Ticket): Promise<void> {
     const { client } = await this.connect();
-    await client.workflow.signalWithStart(WORKFLOW_TYPE, {
-      workflowId: this.#workflowId(ticket.runId),
-      taskQueue: this.name,
-      args: [ticket],
-      signal: WAKE_SIGNAL,
-      workflowTaskTimeout: ticket.takeoverMs,
-    });
+    try {
+      await client.workflow.signalWithStart(WORKFLOW_TYPE, {
+        workflowId: workflowIdOf(this.name, ticket.runId),
+        taskQueue: this.name,
+        args: [ticket],
+        signal: WAKE_SIGNAL,
+        workflowTaskTimeout: ticket.takeoverMs,
+      });
+    } catch (error) {
+      if (!isWokenAlready(error)) throw error;
+    }
   }
 
   /** Gives the run a turn if it has a workflow. */
   async wake(runId: string): Promise<void> {
     const { sdk, client } = await this.connect();
     try {
-      await client.workflow.getHandle(this.#workflowId(runId)).signal(WAKE_SIGNAL);
+      await client.workflow.getHandle(workflowIdOf(this.name, runId)).signal(WAKE_SIGNAL);
     } catch (error) {
-      if (!(error instanceof sdk.WorkflowNotFoundError)) throw error;
+      if (!(error instanceof sdk.WorkflowNotFoundError || isWokenAlready(error))) throw error;
     }
   }
 
-  /** Resolves once the run has no open workflow, however that came about. */
+  /** Resolves once the run has no open workflow, however that came about. It outlasts an outage. */
   async closed(runId: string): Promise<void> {
     const { sdk, client } = await this.connect();
-    try {
-      await client.workflow.getHandle(this.#workflowId(runId)).result();
-    } catch (error) {
-      if (!(
-        error instanceof sdk.WorkflowFailedError || error instanceof sdk.WorkflowNotFoundError
-      )) {
-        throw error;
+    for (; ; await delay(RETRY_MS)) {
+      try {
+        await client.workflow.getHandle(workflowIdOf(this.name, runId)).result();
+        return;
+      } catch (error) {
+        if (error instanceof sdk.WorkflowFailedError) return;
+        if (error instanceof sdk.WorkflowNotFoundError) return;
+        if (!isOutage(sdk, error)) throw error;
       }
     }
   }
@@ -101,10 +109,21 @@ export class Queue {
       );
     }
   }
+}
 
-  /** A run id may be any string, and Temporal's ids are short UTF-8. */
-  #workflowId(runId: string): string {
-    const escaped = JSON.stringify(runId).slice(1, -1);
-    return `${this.name}/${escaped.length <= 230 ? escaped : digest(escaped, 64)}`;
-  }
+/**
+ * Temporal refuses an execution's signals past a limit, 10,000 by default. A turn begins on a short
+ * history, so nearly all of those came since, and another turn is sure to follow.
+ */
+function isWokenAlready(error: unknown): boolean {
+  const cause = error instanceof Error ? error.cause : undefined;
+  return cause instanceof Error && cause.message.includes("limit for signal events");
+}
+
+/** Whether a call failed for a reason that passes. The SDK itself tries for only about 20 seconds. */
+function isOutage(sdk: Sdk, error: unknown): boolean {
+  const cause = error instanceof sdk.ServiceError ? error.cause : undefined;
+  return (
+    sdk.isGrpcServiceError(cause) && (sdk.isRetryableError(cause) || sdk.isGrpcDeadlineError(cause))
+  );
 }

@@ -30,7 +30,8 @@ interface TlsOptions {
 export interface TemporalClientOptions extends TemporalOptions {
   /**
    * How long a worker may be silent before another takes its runs: 10,000 by default, and at least
-   * 2,000. It must be longer than any step blocks the event loop. A child has its parent's.
+   * 2,000. It counts from the last heartbeat, up to a quarter of it ago, so a step must block the
+   * event loop for well under three quarters of it. A child has its parent's.
    */
   readonly takeoverMs?: number;
 }

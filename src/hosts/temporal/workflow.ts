@@ -17,6 +17,11 @@ import { type Activities, type Ticket, WAKE_SIGNAL } from "./protocol.js";
 const MAX_HISTORY_EVENTS = 200;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
+interface Wake {
+  /** Whether a wake has come since the last turn began. */
+  pending: boolean;
+}
+
 /** Gives a run turns on workers until it ends. Between turns it waits for a wake or a deadline. */
 export async function juneRun(ticket: Ticket): Promise<void> {
   const activities = proxyActivities<Activities>({
@@ -26,40 +31,49 @@ export async function juneRun(ticket: Ticket): Promise<void> {
     // Otherwise the worker that ran this workflow task would keep the run, however busy it is.
     allowEagerDispatch: false,
   });
+  const wake: Wake = { pending: false };
+  setHandler(defineSignal(WAKE_SIGNAL), () => void (wake.pending = true));
   try {
-    await takeTurns(activities, ticket);
+    await takeTurns(activities, ticket, wake);
   } catch (error) {
     if (!isCancellation(error)) throw error;
-    await CancellationScope.nonCancellable(async () => {
-      await activities.cancelRun(ticket);
-      // The turn of a run that has ended cancels its children, and tells its parent.
-      await activities.driveRun(ticket);
-    });
+    await CancellationScope.nonCancellable(() =>
+      cancel(activities, { ...ticket, parked: false }, wake),
+    );
     throw error;
   }
 }
 
-async function takeTurns(activities: Activities, first: Ticket): Promise<void> {
-  let woken = false;
-  setHandler(defineSignal(WAKE_SIGNAL), () => void (woken = true));
-
+async function takeTurns(activities: Activities, first: Ticket, wake: Wake): Promise<void> {
+  const woken = (): boolean => wake.pending;
   for (let ticket = first; ;) {
-    if (workflowInfo().historyLength > MAX_HISTORY_EVENTS) {
+    // A new execution would know nothing of a cancel. In this one, `driveRun` rejects with it.
+    const cancelled = CancellationScope.current().consideredCancelled;
+    if (!cancelled && workflowInfo().historyLength > MAX_HISTORY_EVENTS) {
       await continueAsNew<typeof juneRun>(ticket);
     }
-    woken = false;
+    wake.pending = false;
     const turn = await activities.driveRun(ticket);
     ticket = { ...ticket, parked: turn.status === "waiting" };
     // Even a run that has ended may have been resumed since.
-    if (woken) continue;
+    if (woken()) continue;
     if (turn.status === "done") return;
     if (turn.status !== "waiting") {
       throw ApplicationFailure.nonRetryable(turn.error.message, turn.error.name);
     }
-    if (turn.wakeAt === undefined) await condition(() => woken);
+    if (turn.wakeAt === undefined) await condition(woken);
     // Temporal's timers have a longest length, and a sleep has none.
-    else {
-      await condition(() => woken, Math.min(Math.max(turn.wakeAt - Date.now(), 1), 365 * DAY_MS));
-    }
+    else await condition(woken, Math.min(Math.max(turn.wakeAt - Date.now(), 1), 365 * DAY_MS));
   }
+}
+
+/** Cancels the run. If it is resumed meanwhile, it goes on in an execution that is not cancelled. */
+async function cancel(activities: Activities, ticket: Ticket, wake: Wake): Promise<void> {
+  await activities.cancelRun(ticket);
+  do {
+    wake.pending = false;
+    // The turn of a run that has ended cancels its children, and tells its parent.
+    const turn = await activities.driveRun(ticket);
+    if (turn.status === "waiting") await continueAsNew<typeof juneRun>(ticket);
+  } while (wake.pending);
 }
