@@ -3,6 +3,7 @@ import {
   existsSync,
   readdirSync,
   readFileSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
@@ -11,7 +12,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { sqliteStore } from "june/store/sqlite";
 import Database from "libsql";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { newSqliteFile, stepRow, storeAt } from "../support/stores.js";
 
 async function fileWithRun(rows = [stepRow("a")]) {
@@ -35,7 +36,7 @@ function exec(file, sql) {
 }
 
 test("the first run creates the folder and the file, and reading creates neither", async () => {
-  const file = join(dirname(newSqliteFile()), "new folder", "runs?.db");
+  const file = join(dirname(newSqliteFile()), "new folder", "ann's runs?.db");
   const store = sqliteStore(pathToFileURL(file));
   expect([await store.list(), await store.snapshot("run")]).toEqual([[], undefined]);
   expect(existsSync(dirname(file))).toBe(false);
@@ -112,6 +113,52 @@ test("a plain step takes under 130 bytes more than its result", async () => {
   );
   expect(readFileSync(file).length / 2000 - JSON.stringify(result).length).toBeLessThan(130);
 });
+
+test("closing a store closes its file, so that a copy ends no lock that a later store counts on", async () => {
+  const file = newSqliteFile();
+  const store = sqliteStore(file);
+  await (await store.open("run")).release("done");
+  expect(existsSync(`${file}-shm`)).toBe(true);
+  await store.close();
+  // Only the last connection to close removes these.
+  expect([existsSync(`${file}-shm`), existsSync(`${file}-wal`)]).toEqual([false, false]);
+});
+
+test("the log stays short, and is moved into the file only while writers are shut out", async () => {
+  const file = await fileWithRun();
+  const lease = await storeAt(file).open("run");
+  const { exec: original } = Database.prototype;
+  const other = new Database(file);
+  const refusals = [];
+  const spy = vi.spyOn(Database.prototype, "exec").mockImplementation(function (sql) {
+    try {
+      if (sql.includes("wal_checkpoint")) original.call(other, "BEGIN IMMEDIATE; ROLLBACK");
+    } catch (error) {
+      refusals.push(error.code);
+    }
+    return original.call(this, sql);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const sizes = [];
+  for (let at = 0; at < 5; at++) {
+    await lease.write([stepRow(`large-${at}`, "x".repeat(3_000_000))]);
+    sizes.push(
+      [statSync(file).size, statSync(`${file}-wal`).size].map((it) => Math.round(it / 1e6)),
+    );
+    await delay(25);
+  }
+  other.close();
+  expect(sizes.join(" ")).toBe("0,3 0,6 6,4 6,6 12,4");
+  expect(refusals).toEqual(["SQLITE_BUSY", "SQLITE_BUSY"]);
+});
+
+test.for(["runs SET details", "runs SET status", "records SET json", "records SET id"])(
+  "bytes that are no text are a StoreError: %s",
+  async (place) => {
+    const file = exec(await fileWithRun(), `UPDATE ${place} = CAST(x'7bff7d' AS TEXT)`);
+    await expect(storeAt(file).snapshot("run")).rejects.toMatchObject({ name: "StoreError" });
+  },
+);
 
 describe("one clear error, and the file left as it was, for", () => {
   const written = (file, content) => (writeFileSync(file, content), file);

@@ -2,33 +2,11 @@ import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type Libsql from "libsql";
-import { StoreError } from "../../../core/errors.js";
-import { checkSchemaVersion, codeOf, loadDriver, SCHEMA_VERSION } from "../driver.js";
+import { codeOf, loadDriver } from "../driver.js";
+import { Log } from "./log.js";
+import { setUp } from "./schema.js";
 
-/** "June" in ASCII. It marks the file as June's, in the header field that SQLite has for that. */
-const APPLICATION_ID = 0x4a756e65;
 const BUSY_LIMIT_MS = 30_000;
-
-const SCHEMA = `
-  CREATE TABLE runs (
-    number INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
-    status TEXT NOT NULL,
-    epoch TEXT,
-    wake_at REAL,
-    revision INTEGER NOT NULL DEFAULT 0,
-    details TEXT NOT NULL
-  );
-  CREATE INDEX runs_due ON runs (status, wake_at);
-  CREATE TABLE records (
-    run INTEGER NOT NULL,
-    kind TEXT NOT NULL,
-    id TEXT NOT NULL,
-    json TEXT NOT NULL,
-    UNIQUE (run, kind, id)
-  );
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${SCHEMA_VERSION};`;
 
 /** libsql aborts the whole process on any other kind of value, or on values not in one array. */
 type Values = (string | number | null)[];
@@ -41,10 +19,20 @@ export function isBusy(error: unknown): boolean {
   return codeOf(error).startsWith("SQLITE_BUSY");
 }
 
-/** An open database file with June's tables. It takes one transaction at a time. */
+const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/**
+ * An open database file with June's tables. It takes one transaction at a time.
+ *
+ * The file is attached to a database in memory, since that is the only way to close it. libsql keeps
+ * a connection open until its statements are collected, and SQLite then counts on file locks that a
+ * copy of the file would end.
+ */
 export class Connection {
   readonly #db: Libsql.Database;
   readonly #statements = new Map<string, Libsql.Statement>();
+  #log: Log | undefined;
+  #inTransaction = false;
 
   private constructor(db: Libsql.Database) {
     this.#db = db;
@@ -56,46 +44,23 @@ export class Connection {
     // SQLite would take a file of one byte for an empty database, and overwrite it.
     const size = statSync(path, { throwIfNoEntry: false })?.size;
     if (size === 1) throw new Error("file is not a database");
-    const connection = new Connection(new Database(path));
+    const connection = new Connection(new Database(":memory:"));
     try {
-      await whenFree(() => connection.#setUp(name));
+      await whenFree(() => connection.exec(`ATTACH '${path.replaceAll("'", "''")}' AS june`));
+      await whenFree(() => setUp(connection, name));
+      connection.#log = new Log(connection.#db, new Database(path), path);
       return connection;
     } catch (error) {
-      connection.#db.close();
+      connection.close();
       throw error;
     }
   }
 
-  async #setUp(name: string): Promise<void> {
-    // This look comes before anything that writes, so that a stranger's file stays as it is.
-    const isEmpty = this.#isEmpty(name);
-    this.#db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
-    if (!isEmpty) return;
-    await this.transaction("IMMEDIATE", () => {
-      if (this.#isEmpty(name)) this.#db.exec(SCHEMA);
-    });
-  }
-
-  /** Whether the file has no tables yet. Throws if it has any but those of this version of June. */
-  #isEmpty(name: string): boolean {
-    const [[application, version, tables] = []] = this.all<number[]>(
-      `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-       FROM pragma_application_id, pragma_user_version`,
-    );
-    if (application === 0 && version === 0 && tables === 0) return true;
-    if (application !== APPLICATION_ID) {
-      throw new StoreError(
-        `Could not use ${name}: it is a database, but not June's. It was left as it is. ` +
-          "Give sqliteStore a file of its own.",
-      );
-    }
-    checkSchemaVersion(Number(version), name);
-    return false;
-  }
-
   /** `IMMEDIATE` shuts out all other writers. `DEFERRED` only fixes the moment that reads see. */
   async transaction<T>(mode: "IMMEDIATE" | "DEFERRED", body: () => T | Promise<T>): Promise<T> {
+    if (mode === "IMMEDIATE") this.#log?.shortenIfLong();
     this.#db.exec(`BEGIN ${mode}`);
+    this.#inTransaction = true;
     try {
       const result = await body();
       this.#db.exec("COMMIT");
@@ -104,26 +69,36 @@ export class Connection {
       // After some faults, a full disk among them, SQLite has rolled back by itself.
       if (this.#db.inTransaction) this.#db.exec("ROLLBACK");
       throw error;
+    } finally {
+      this.#inTransaction = false;
     }
   }
 
-  /** The rows, each an array. */
+  exec(sql: string): void {
+    this.#db.exec(sql);
+  }
+
+  /** The rows, each an array. Select text as a BLOB: libsql aborts the process on invalid UTF-8. */
   all<Row>(sql: string, values: Values = []): Row[] {
-    return this.#prepare(sql).all(values) as Row[];
+    const rows = this.#prepare(sql).all(values) as (ArrayBuffer | number | null)[][];
+    const read = (it: ArrayBuffer | number | null): unknown =>
+      typeof it === "object" && it !== null ? decoder.decode(it) : it;
+    return rows.map((row) => row.map(read)) as Row[];
   }
 
   /** Gives the number of rows that changed. */
   run(sql: string, values: Values): number {
+    if (!this.#inTransaction) this.#log?.shortenIfLong();
     return this.#prepare(sql).run(values).changes;
   }
 
+  /** The last connection to a file moves the log into it. */
   close(): void {
+    this.#log?.close();
     try {
-      // libsql leaves the file open until its statements are collected, and SQLite would wait for
-      // that to move the log into the file, which somebody may be about to copy.
-      this.#db.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+      this.#db.exec("DETACH june");
     } catch {
-      // Then the log stays, and the next process reads it.
+      // It was never attached, or a statement is stuck, and then the file closes along with that.
     }
     this.#statements.clear();
     this.#db.close();

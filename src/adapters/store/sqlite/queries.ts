@@ -10,8 +10,10 @@ const INLINE_BYTES = 16_384;
 /** A call into libsql costs more than a row does, so a statement inserts up to this many. */
 const INSERT_ROWS = 32;
 
-const RUN_COLUMNS = "number, id, status, epoch, wake_at, details";
-type RunColumns = [number, string, RunRow["status"], string | null, number | null, string];
+const bytes = (text: string): string => `CAST(${text} AS BLOB)`;
+
+const RUN_COLUMNS = `number, ${["id", "status", "epoch", "details"].map(bytes).join()}, wake_at + 0`;
+type RunColumns = [number, string, RunRow["status"], string | null, string, number | null];
 
 /** A run, with the number that its rows refer to. */
 export interface NumberedRun {
@@ -20,7 +22,7 @@ export interface NumberedRun {
   readonly run: RunRow;
 }
 
-function toRun([number, runId, status, epoch, wakeAt, details]: RunColumns): NumberedRun {
+function toRun([number, runId, status, epoch, details, wakeAt]: RunColumns): NumberedRun {
   return { number, runId, run: { status, epoch, wakeAt, details } };
 }
 
@@ -40,7 +42,8 @@ export function selectRuns(
 
 /** How often each of these runs has been updated. */
 export function selectRevisions(db: Connection, runIds: readonly string[]): Map<string, number> {
-  const sql = "SELECT id, revision FROM runs WHERE id IN (SELECT value FROM json_each(?))";
+  const sql = `SELECT ${bytes("id")}, revision + 0 FROM runs
+    WHERE id IN (SELECT value FROM json_each(?))`;
   return new Map(db.all<[string, number]>(sql, [JSON.stringify(runIds)]));
 }
 
@@ -52,8 +55,8 @@ export async function selectRows(
   const { tables, ids } = selection;
   const among = ids === undefined ? [] : [JSON.stringify(ids)];
   // libsql is slow to hand over rows, so a page comes as two texts, with a line for each row.
-  const sql = `SELECT group_concat(id, char(10)),
-      group_concat(iif(octet_length(json) > ${INLINE_BYTES}, '', json), char(10))
+  const sql = `SELECT ${bytes("group_concat(id, char(10))")},
+      ${bytes(`group_concat(iif(octet_length(json) > ${INLINE_BYTES}, '', json), char(10))`)}
     FROM (SELECT id, json FROM records WHERE run = ? AND kind = ? AND id > ?
       ${ids === undefined ? "" : "AND id IN (SELECT value FROM json_each(?))"}
       ORDER BY id LIMIT ${PAGE_ROWS})`;
@@ -75,7 +78,7 @@ export async function selectRows(
 }
 
 function selectText(db: Connection, run: number, table: string, id: string): string {
-  const sql = "SELECT json FROM records WHERE run = ? AND kind = ? AND id = ?";
+  const sql = `SELECT ${bytes("json")} FROM records WHERE run = ? AND kind = ? AND id = ?`;
   return db.all<[string]>(sql, [run, table, id])[0]?.[0] ?? "";
 }
 

@@ -1,0 +1,56 @@
+import { StoreError } from "../../../core/errors.js";
+import { checkSchemaVersion, SCHEMA_VERSION } from "../driver.js";
+import type { Connection } from "./connection.js";
+
+/** "June" in ASCII. It marks the file as June's, in the header field that SQLite has for that. */
+const APPLICATION_ID = 0x4a756e65;
+
+const SCHEMA = `
+  CREATE TABLE june.runs (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    status TEXT NOT NULL,
+    epoch TEXT,
+    wake_at REAL,
+    revision INTEGER NOT NULL DEFAULT 0,
+    details TEXT NOT NULL
+  );
+  CREATE INDEX june.runs_due ON runs (status, wake_at);
+  CREATE TABLE june.records (
+    run INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    id TEXT NOT NULL,
+    json TEXT NOT NULL,
+    UNIQUE (run, kind, id)
+  );
+  PRAGMA june.application_id = ${APPLICATION_ID};
+  PRAGMA june.user_version = ${SCHEMA_VERSION};`;
+
+/** Makes sure that the file is June's, and gives an empty one its tables. */
+export async function setUp(db: Connection, name: string): Promise<void> {
+  // This look comes before anything that writes, so that a stranger's file stays as it is.
+  const wasEmpty = await db.transaction("DEFERRED", () => isEmpty(db, name));
+  db.exec("PRAGMA june.journal_mode = WAL; PRAGMA june.synchronous = FULL; PRAGMA fullfsync = ON");
+  if (!wasEmpty) return;
+  await db.transaction("IMMEDIATE", () => {
+    if (isEmpty(db, name)) db.exec(SCHEMA);
+  });
+}
+
+/** Whether the file has no tables yet. Throws if it has any but those of this version of June. */
+function isEmpty(db: Connection, name: string): boolean {
+  const [application, version, tables] = [
+    "PRAGMA june.application_id",
+    "PRAGMA june.user_version",
+    "SELECT count(*) FROM june.sqlite_schema",
+  ].map((sql) => db.all<[number]>(sql)[0]?.[0]);
+  if (application === 0 && version === 0 && tables === 0) return true;
+  if (application !== APPLICATION_ID) {
+    throw new StoreError(
+      `Could not use ${name}: it is a database, but not June's. It was left as it is. ` +
+        "Give sqliteStore a file of its own.",
+    );
+  }
+  checkSchemaVersion(Number(version), name);
+  return false;
+}
