@@ -5,7 +5,7 @@ import type { Usage } from "./spend/usage.js";
 
 /** A part of a workflow as plain data. The node of a step has a `status`. */
 export interface TraceNode {
-  /** The component, hook or method: `"Step"`, `"useStep"`, `"Catch"`, and so on. */
+  /** The component or hook, such as `"Step"` or `"useStep"`. A method of `ctx` has its component's name. */
   readonly type: string;
   readonly id?: string;
   readonly status?: StepStatus;
@@ -47,6 +47,28 @@ export interface StepFacts {
   statusOf(id: string): StepStatus | undefined;
   outcomeOf(id: string): StepOutcome | undefined;
   usageOf(id: string): Usage | undefined;
+}
+
+/** Going over this many nodes takes a few milliseconds. */
+const SLICE_NODES = 1000;
+
+/** Visits parents before their children, and yields after each slice. `visit` says whether to go in. */
+export function* visitInSlices(
+  outlines: Iterable<Outline>,
+  visit: (node: Outline, depth: number) => boolean,
+): Generator<void, void> {
+  const path = [outlines[Symbol.iterator]()];
+  let visited = 0;
+  for (let siblings = path.at(-1); siblings; siblings = path.at(-1)) {
+    const next = siblings.next();
+    if (next.done) {
+      path.pop();
+      continue;
+    }
+    const node = next.value;
+    if (visit(node, path.length - 1) && node.children) path.push(node.children[Symbol.iterator]());
+    if (++visited % SLICE_NODES === 0) yield;
+  }
 }
 
 export function toTrace({ type, id, step, children = [] }: Outline, facts: StepFacts): TraceNode {

@@ -13,10 +13,9 @@ import { Holds } from "./holds.js";
 import { Host, type HostNode } from "./host-node.js";
 import {
   checkCommit,
-  type Fiber,
+  Cleanups,
   hasRunnableWork,
   keepRetriesSuspended,
-  prune,
   renderInOnePass,
 } from "./internals.js";
 import { outlineOf } from "./outline.js";
@@ -51,8 +50,7 @@ export class ReactDriver<T = unknown> implements Driver<T>, Container {
   readonly #pacer = new Pacer();
   /** Outcomes that no render has seen yet. */
   readonly #arrived: [Hold, StepOutcome][] = [];
-  /** The components that may have something to clean up when the run ends. */
-  readonly #cleaning = new Set<Fiber>();
+  readonly #cleanups = new Cleanups();
   #failureArrived = false;
   #pauses = 0;
   #scheduled = false;
@@ -94,7 +92,6 @@ export class ReactDriver<T = unknown> implements Driver<T>, Container {
     this.#value = [...this.#results][0]?.value;
     const errors = (this.#cleanupErrors = []);
     unmount(this.#root);
-    this.#cleaning.clear();
     if (errors.length > 0) throw errors[0];
   }
 
@@ -115,9 +112,9 @@ export class ReactDriver<T = unknown> implements Driver<T>, Container {
   }
 
   beforeCommit(): void {
-    if (this.#cleanupErrors) return prune(this.#root, this.#cleaning);
+    if (this.#cleanupErrors) return this.#cleanups.prune(this.#root);
     this.suspensions.beforeCommit();
-    const fault = checkCommit(this.#root, MAX_FIBER_DEPTH, this.#cleaning);
+    const fault = checkCommit(this.#root, MAX_FIBER_DEPTH, this.#cleanups);
     if (fault === "too deep") {
       this.runtime.fail(tooDeep("its components deeper than React can commit"));
     }

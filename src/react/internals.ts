@@ -14,7 +14,7 @@ export interface FiberRoot {
   pingCache: WeakMap<object, unknown> | null;
 }
 
-export interface Fiber {
+interface Fiber {
   readonly tag: number;
   readonly flags: number;
   readonly type: unknown;
@@ -128,12 +128,12 @@ function findFiber(top: Fiber | null, matches: (fiber: Fiber) => boolean): Fiber
 /**
  * Gives what is wrong with the tree that is about to be committed, and cuts it off at `maxDepth`.
  * React commits by recursion, and a stack overflow there would break every run in the process.
- * On the way, it adds to `cleaning` the components that unmounting must not pass over.
+ * On the way, it shows each fiber to `cleanups`.
  */
 export function checkCommit(
   root: FiberRoot,
   maxDepth: number,
-  cleaning: Set<Fiber>,
+  cleanups: Cleanups,
 ): "too deep" | "hidden" | undefined {
   const path: Fiber[] = [];
   let fault: ReturnType<typeof checkCommit>;
@@ -141,10 +141,11 @@ export function checkCommit(
   while (fiber) {
     const { child } = fiber;
     if (fiber.tag === ACTIVITY_TAG && fiber.pendingProps.mode === "hidden") fault = "hidden";
-    if (fiber.flags & RENDERED_FLAG && mayCleanUp(fiber)) cleaning.add(fiber);
+    cleanups.note(fiber);
     // Children that this render didn't touch are shared with the last commit, and were measured then.
     if (child && child !== fiber.alternate?.child) {
-      if (path.length < maxDepth) {
+      // React takes it for granted that a <Suspense> or an <Activity> has a child.
+      if (path.length < maxDepth || fiber.tag === SUSPENSE_TAG || fiber.tag === ACTIVITY_TAG) {
         path.push(fiber);
         fiber = child;
         continue;
@@ -165,22 +166,34 @@ export function useBookkeeping(effect: React.EffectCallback, dependency: unknown
   React.useInsertionEffect(effect, [BOOKKEEPING, dependency]);
 }
 
-/**
- * Cuts all but the paths to `needed` off a tree that is about to be unmounted. React would go over
- * all of it twice, without a break.
- */
-export function prune(root: FiberRoot, needed: Iterable<Fiber>): void {
-  const above = new Set<Fiber | null>();
-  for (const fiber of needed) {
-    for (let it = fiber.return; it && !above.has(it); it = it.return) {
-      above.add(it).add(it.alternate);
-    }
+/** Knows which components may have something to clean up, so that an unmount can pass over the rest. */
+export class Cleanups {
+  readonly #fibers = new Set<Fiber>();
+  #sweepAt = 0;
+
+  /** Takes note of a fiber that is about to be committed. */
+  note(fiber: Fiber): void {
+    if (!(fiber.flags & RENDERED_FLAG) || !mayCleanUp(fiber)) return;
+    if (this.#fibers.add(fiber).size < this.#sweepAt) return;
+    for (const each of this.#fibers) if (each.return === null) this.#fibers.delete(each);
+    this.#sweepAt = 2 * this.#fibers.size;
   }
-  const stack = [root.current];
-  for (let fiber = stack.pop(); fiber; fiber = stack.pop()) {
-    for (let child = fiber.child; child; child = child.sibling) {
-      if (above.has(child)) stack.push(child);
-      else child.child = null;
+
+  /** Cuts the rest off a tree that is being unmounted. React would go over it twice, without a break. */
+  prune(root: FiberRoot): void {
+    const above = new Set<Fiber | null>();
+    for (const fiber of this.#fibers) {
+      for (let it = fiber.return; it && !above.has(it); it = it.return) {
+        above.add(it).add(it.alternate);
+      }
+    }
+    this.#fibers.clear();
+    const stack = [root.current];
+    for (let fiber = stack.pop(); fiber; fiber = stack.pop()) {
+      for (let child = fiber.child; child; child = child.sibling) {
+        if (above.has(child)) stack.push(child);
+        else child.child = null;
+      }
     }
   }
 }

@@ -26,7 +26,8 @@ function* walk(node: HostNode): Generator<Outline> {
       yield describeHook(hook);
     }
     const { type, id, use } = child.props;
-    const step = use && { kind: use.request.work.kind, outcome: use.hold?.outcome };
+    // A render that has not been compared yet has no hold.
+    const step = use && { kind: use.request.work.kind, outcome: use.hold?.outcome ?? use.seen };
     if (type !== undefined) {
       yield { type, id, step, children: child.isLeaf ? undefined : outlineOf(child) };
     } else if (child.isLeaf) for (const hook of hooksOf(child.props.cell)) yield describeHook(hook);

@@ -9,6 +9,8 @@ import {
 import { UsageError } from "../core/errors.js";
 import { isThenable } from "../core/promises.js";
 
+/** A short list has no tiers, since each one counts toward the depth that React can commit. */
+const UNTIERED = 32;
 const WIDTH = 8;
 
 /** A child with a key that is unique among its siblings. */
@@ -61,14 +63,14 @@ export function useTiers(elements: readonly ReactElement[]): ReactNode {
   for (const element of elements) {
     const slot = slots.byKey.get(element.key) ?? slots.next++;
     slots.byKey.set(element.key, slot);
-    const group = Math.floor(slot / WIDTH);
+    const group = slot < UNTIERED ? 0 : 1 + Math.floor((slot - UNTIERED) / WIDTH);
     if (!leaves.has(group)) leaves.set(group, pathTo(group).reduce(descend, top));
     leaves.get(group)?.elements.push(element);
   }
   return renderTier(top);
 }
 
-/** The first 8 slots are at the top. After them come tiers of 8², 8³ and so on, each one deeper. */
+/** Group 0 is at the top. After it come tiers of 8², 8³ and so on, each one deeper. */
 function pathTo(group: number): number[] {
   const digits: number[] = [];
   for (let rest = group; rest > 0; rest = Math.floor(rest / WIDTH)) {

@@ -3,6 +3,8 @@ import {
   Approval,
   approval,
   Catch,
+  child,
+  defineWorkflow,
   LimitExceededError,
   Parallel,
   Result,
@@ -18,10 +20,10 @@ import {
 } from "june";
 import { workflow } from "june/core";
 import { scriptedModel } from "june/testing";
-import { Activity } from "react";
+import { Activity, Fragment, useEffect } from "react";
 import { expect, test, vi } from "vitest";
 import { keepQuiet } from "../support/quiet";
-import { delay, OnMount, Use } from "../support/steps";
+import { delay, OnMount, range, Use } from "../support/steps";
 
 keepQuiet();
 
@@ -174,6 +176,57 @@ function Recursive({ left }) {
 
 test("a user's components nest as deep as React's stack safely allows", async () => {
   expect((await run(<Recursive left={2230} />)).value).toBe("deep");
+});
+
+test("200 levels leave room for siblings at each", async () => {
+  const siblings = range(31).map((at) => <Fragment key={at} />);
+  const wide = (inside) => (
+    <Parallel>
+      {siblings}
+      {inside}
+    </Parallel>
+  );
+  expect((await run(nested(wide, 200))).steps.core).toBe("core");
+});
+
+test("wherever the limit on depth falls, a run ends by itself", async () => {
+  const Deep = ({ left }) =>
+    left === 0 ? (
+      <Parallel>
+        <Parallel />
+      </Parallel>
+    ) : (
+      <Deep left={left - 1} />
+    );
+  const endings = new Set();
+  for (let left = 2222; left < 2245; left++) {
+    endings.add(
+      await run(<Deep left={left} />).then(
+        ({ status }) => status,
+        ({ name }) => name,
+      ),
+    );
+  }
+  expect([...endings]).toEqual(["done", "LimitExceededError"]);
+});
+
+test("a child workflow that is refused as it commits has its effects cleaned up", async () => {
+  const cleanup = vi.fn();
+  const Subscribes = () => void useEffect(() => cleanup, []);
+  const inner = defineWorkflow("inner", () => (
+    <Parallel>
+      <Subscribes />
+      <Use id="a">
+        <Activity mode="hidden" />
+      </Use>
+    </Parallel>
+  ));
+  await run(
+    <Catch fallback={() => null}>
+      <Use id="child" work={child(inner)} />
+    </Catch>,
+  );
+  expect(cleanup).toHaveBeenCalledOnce();
 });
 
 test.each([

@@ -1,4 +1,16 @@
-import { Agent, Catch, generate, Parallel, Result, run, Sequence, Step, useStep } from "june";
+import {
+  Agent,
+  Catch,
+  generate,
+  Parallel,
+  Result,
+  run,
+  Scope,
+  Sequence,
+  Sleep,
+  Step,
+  useStep,
+} from "june";
 import { scriptedModel } from "june/testing";
 import { lazy, useState } from "react";
 import { describe, expect, test } from "vitest";
@@ -147,34 +159,37 @@ describe("<Parallel>", () => {
     expect(joins).toEqual([["slow", "nested", "instead", "lazy", "first", "second", "inner-join"]]);
   });
 
-  test("a large join starts nothing on results that changed while they were gathered", async () => {
+  test.each([
+    ["a step that comes", (changed) => changed && <Use id="late" />],
+    ["a step that renders again", () => <Sleep id="late" ms={0} />],
+  ])("a large join has %s while the results are gathered", async (_, render) => {
     const log = eventLog();
-    let addLate;
-    function Late() {
-      const [shown, show] = useState(false);
-      addLate ??= () => show(true);
-      return shown && <Use id="late" />;
+    let change;
+    function Changing() {
+      const [changed, set] = useState(false);
+      change ??= () => set(true);
+      return render(changed);
     }
     // Once all have finished, only the gathering reads the first step's kind.
     const first = {
       key: () => ({ cacheKey: "" }),
       execute: () => 0,
       get kind() {
-        if (log.ids("step.finished").length === 1501) queueMicrotask(addLate);
+        const count = (type) => log.ids(type).length;
+        if (count("step.finished") === Math.max(count("step.queued"), 1)) queueMicrotask(change);
         return "first";
       },
     };
-    const join = (steps) => <Use id={`join-${Object.keys(steps).length}`} />;
-    const items = range(1500).map((at) => <Use key={at} id={`item-${at}`} />);
+    const Padding = () => range(5000).map((at) => <Scope key={at} id={`scope-${at}`} />);
     await run(
-      <Parallel join={join}>
+      <Parallel join={(steps) => <Use id={`join ${Object.keys(steps).join()}`} />}>
         <Use id="first" work={first} />
-        <Late />
-        {items}
+        <Padding />
+        <Changing />
       </Parallel>,
       { onEvent: log.onEvent },
     );
-    expect(log.ids("step.queued").slice(1501)).toEqual(["late", "join-1502"]);
+    expect(log.ids("step.queued")).toEqual(["first", "late", "join first,late"]);
   });
 
   test("keeps tree order and running steps when a long list is reordered and grows", async () => {

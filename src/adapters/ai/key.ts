@@ -75,8 +75,10 @@ async function describeTools(id: string, tools: [string, Tool][]): Promise<objec
 /** The steps of a run mostly differ in their prompts alone, and share long instructions and tools. */
 const known = new Map<string, string>();
 const MAX_KNOWN = 64;
+const MAX_KNOWN_LENGTH = 100_000;
 
 function digestOfSetting(text = ""): string {
+  if (text.length > MAX_KNOWN_LENGTH) return digest(text);
   const found = known.get(text);
   if (found !== undefined) return found;
   if (known.size >= MAX_KNOWN) known.clear();

@@ -1,10 +1,8 @@
 import { nextTurn } from "../runtime/macrotask.js";
-import { describeStep, type Outline, type StepFacts } from "../trace.js";
+import { describeStep, type Outline, type StepFacts, visitInSlices } from "../trace.js";
 import { brief, DEFAULT_KIND, type TreeNode } from "./format.js";
 import { type Page, toPage } from "./writer.js";
 
-/** A page takes a few milliseconds to make. Between pages, the event loop gets a turn. */
-const PAGE_NODES = 1000;
 const DONE = { status: "done", error: undefined } as const;
 
 /** The pages of the tree under `root`. A tree that changes meanwhile is seen partly old, partly new. */
@@ -14,26 +12,16 @@ export async function pagesOf(
   reused: ReadonlySet<string>,
 ): Promise<Page[]> {
   const pages: Page[] = [];
-  let nodes: TreeNode[] = [];
-  const path = [childrenOf(root)];
-  for (let siblings = path.at(-1); siblings; siblings = path.at(-1)) {
-    const next = siblings.next();
-    if (next.done) {
-      path.pop();
-      continue;
-    }
-    nodes.push(toNode(path.length - 1, next.value, facts, reused));
-    if (next.value.children) path.push(childrenOf(next.value));
-    if (nodes.length < PAGE_NODES) continue;
-    pages.push(toPage(nodes));
-    nodes = [];
+  const nodes: TreeNode[] = [];
+  const slices = visitInSlices(root.children ?? [], (node, depth) => {
+    nodes.push(toNode(depth, node, facts, reused));
+    return true;
+  });
+  while (!slices.next().done) {
+    pages.push(toPage(nodes.splice(0)));
     await nextTurn();
   }
   return nodes.length > 0 ? [...pages, toPage(nodes)] : pages;
-}
-
-function childrenOf({ children = [] }: Outline): Iterator<Outline> {
-  return children[Symbol.iterator]();
 }
 
 function toNode(

@@ -1,11 +1,11 @@
 import { type ReactNode, useInsertionEffect, useRef, useState } from "react";
 import { checkCount } from "../../core/limits.js";
+import { areSame, gatherResults } from "../../core/results.js";
 import { childScope } from "../../core/scope.js";
 import { Boundaries } from "../boundary.js";
 import { placeIn, useCell } from "../cell.js";
 import { Host, type HostNode } from "../host-node.js";
 import { outlineOf } from "../outline.js";
-import { areSame, gatherResults } from "../results.js";
 import { useStage } from "../stage.js";
 
 /** The props of `<Parallel>`. `T` is the type that you expect of the results that `join` gets. */

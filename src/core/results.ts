@@ -1,7 +1,5 @@
-import type { Outline } from "../core/trace.js";
-
-/** Going over this many nodes takes a few milliseconds. */
-const SLICE_NODES = 1000;
+// What a join gets: the results of a part of a workflow.
+import { type Outline, visitInSlices } from "./trace.js";
 
 /** Results by id, in tree order. */
 export type Results = Record<string, unknown>;
@@ -16,20 +14,12 @@ export function* gatherResults(
 ): Generator<void, Results> {
   // With no prototype until it is filled, "__proto__" is an id like any other.
   const results: Results = Object.create(null);
-  const path = [outlines[Symbol.iterator]()];
-  for (let seen = 1, siblings; (siblings = path.at(-1)); seen++) {
-    if (seen % SLICE_NODES === 0) yield;
-    const next = siblings.next();
-    if (next.done) {
-      path.pop();
-      continue;
-    }
-    const { id, step, children } = next.value;
+  yield* visitInSlices(outlines, ({ id, step }) => {
     if (id !== undefined && step?.outcome?.ok && step.kind !== "backoff") {
       results[id.slice(prefix.length)] = step.outcome.value;
     }
-    if (children && step?.kind !== "scope") path.push(children[Symbol.iterator]());
-  }
+    return step?.kind !== "scope";
+  });
   return Object.setPrototypeOf(results, Object.prototype) as Results;
 }
 
