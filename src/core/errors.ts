@@ -142,3 +142,8 @@ export function quote(value: unknown): string {
   if (typeof value !== "string") return String(value);
   return JSON.stringify(value.length > 120 ? `${value.slice(0, 120)}…` : value);
 }
+
+/** What starts an error message, as in `The result of step "a"`. It is only read for an error. */
+export interface Subject {
+  toString(): string;
+}

@@ -78,14 +78,28 @@ export interface ObserverHooks {
   ): void;
 }
 
-export function checkOptions({
-  concurrency,
-  maxSteps,
-  maxSleepMs,
-  store,
-  runId,
-  history,
-}: RunOptions): void {
+const NAMES = Object.keys({
+  concurrency: true,
+  maxSteps: true,
+  signal: true,
+  snapshot: true,
+  store: true,
+  runId: true,
+  input: true,
+  takeover: true,
+  history: true,
+  onEvent: true,
+  onApproval: true,
+  keepOpen: true,
+  maxSleepMs: true,
+  observers: true,
+  budget: true,
+  rateLimits: true,
+} satisfies Record<Exclude<keyof RunOptions, "detachChildren">, true>);
+
+export function checkOptions(options: RunOptions): void {
+  const { concurrency, maxSteps, maxSleepMs, store, runId, history } = options;
+  checkSpelling(options);
   checkHistory(history);
   checkCount(concurrency, "The run's concurrency");
   checkCount(maxSteps, "The run's maxSteps");
@@ -107,6 +121,25 @@ export function checkOptions({
       `The run ${quote(runId)} has a runId but no store, so nothing would be saved. Pass a store.`,
     );
   }
+}
+
+/** Options are often spread from a larger object, so only a near miss is refused: `budgets`, say. */
+function checkSpelling(options: object): void {
+  for (const given of Object.keys(options)) {
+    if (NAMES.includes(given)) continue;
+    const isMeant = (name: string): boolean =>
+      !(name in options) && isOneSlipFrom(given.toLowerCase(), name.toLowerCase());
+    const meant = NAMES.find(isMeant);
+    if (meant) throw new UsageError(`A run has no option ${quote(given)}. Call it ${meant}.`);
+  }
+}
+
+/** Whether at most one letter is wrong, missing or extra. */
+function isOneSlipFrom(a: string, b: string): boolean {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  const [restA, restB] = [a.slice(at + 1), b.slice(at + 1)];
+  return restA === restB || restA === b.slice(at) || a.slice(at) === restB;
 }
 
 /** A slip such as `{ prompt: false }` would otherwise store what was meant to be kept out. */

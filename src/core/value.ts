@@ -1,5 +1,5 @@
 import { parse, stringify } from "devalue";
-import { LimitExceededError, UnstorableValueError } from "./errors.js";
+import { LimitExceededError, type Subject, UnstorableValueError } from "./errors.js";
 import { MAX_RESULT_BYTES } from "./limits.js";
 
 /** What JSON can hold. */
@@ -22,11 +22,6 @@ export interface Stored {
 
 /** Deep enough for any real document, and far from the depth at which JSON overflows the stack. */
 const MAX_VALUE_DEPTH = 500;
-
-/** What starts an error message, as in `The result of step "a"`. It is only read for an error. */
-export interface Subject {
-  toString(): string;
-}
 
 /** Encodes a storable value. */
 export function encodeValue(value: unknown, subject: Subject = "The value"): Stored {

@@ -1,7 +1,7 @@
 import type * as Effect from "effect/Effect";
 import { quote, UsageError } from "./errors.js";
 import type { Key } from "./key.js";
-import { checkDuration } from "./limits.js";
+import { checkDuration, checkFields } from "./limits.js";
 import type { Driver } from "./runtime/driver.js";
 import type { ModelRequest, Permit } from "./spend/port.js";
 import type { Json } from "./value.js";
@@ -65,7 +65,10 @@ export interface Attempt extends StepInfo {
   readonly signal: AbortSignal;
   /** The id of the run, if it has a store. */
   readonly runId: string | undefined;
-  /** Like `idempotencyKey`, but fixed by the run and the step's id alone. */
+  /**
+   * Like `idempotencyKey`, but fixed by the run and the step's id alone.
+   * @internal
+   */
   readonly stepKey: string;
   /** Set when the attempt goes on from a pause or a checkpoint. */
   readonly resumed: Resumed | undefined;
@@ -126,9 +129,14 @@ export interface StepOptions {
 export function toWork<T, R>(
   id: string,
   given: Work<T, R> | StepFunction<T, R>,
-  { cacheKey, timeoutMs }: StepOptions = {},
+  options?: StepOptions,
   defaults?: Defaults,
 ): Work<T, R> {
+  if (options !== undefined) {
+    const subject = { toString: () => `The options object of step ${quote(id)}` };
+    checkFields(options, subject, ["cacheKey", "timeoutMs"]);
+  }
+  const { cacheKey, timeoutMs } = options ?? {};
   if (cacheKey !== undefined && typeof cacheKey !== "string") {
     throw new UsageError(
       `The cacheKey of step ${quote(id)} must be a string, but is ${quote(cacheKey)}. ` +
@@ -145,10 +153,13 @@ export function toWork<T, R>(
   }
   const work = (defaults && given.inherit?.(defaults)) ?? given;
   if (cacheKey === undefined && timeoutMs === undefined) return work;
-  if (timeoutMs !== undefined && (work.kind === "approval" || work.kind === "receive")) {
+  if (timeoutMs !== undefined && ["approval", "receive", "sleep"].includes(work.kind)) {
+    const fix =
+      work.kind === "sleep"
+        ? "Leave it out."
+        : `Pass timeoutMs to ${work.kind}(...) to give it a deadline.`;
     throw new UsageError(
-      `Step ${quote(id)} is a wait, and a step's timeoutMs doesn't count time spent waiting. ` +
-        `Pass timeoutMs to ${work.kind}(...) to give it a deadline.`,
+      `Step ${quote(id)} is a wait, and a step's timeoutMs doesn't count time spent waiting. ${fix}`,
     );
   }
   return {

@@ -35,12 +35,16 @@ function isExecuting(step: Step | undefined): boolean {
 }
 
 /** Changes some fields of a live step, and gives the new step. */
-export function update(turn: Turn, step: LiveStep, fields: Partial<LiveStep>): LiveStep {
+export function update(
+  turn: Turn,
+  step: LiveStep,
+  fields: Partial<Omit<LiveStep, "hold" | "attempt">>,
+): LiveStep {
   const after: LiveStep = {
     status: fields.status ?? step.status,
     hold: step.hold,
     holders: fields.holders ?? step.holders,
-    attempt: fields.attempt ?? step.attempt,
+    attempt: step.attempt,
     slots: "slots" in fields ? fields.slots : step.slots,
     next: "next" in fields ? fields.next : step.next,
   };

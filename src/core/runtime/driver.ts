@@ -45,16 +45,22 @@ export interface ClaimChanges {
 export interface Runtime {
   /** Whether the run has ended, or is about to. */
   readonly ended: boolean;
-  /** The attempts that the run's `<Retry>`s have reached, by id. They are saved with the run. */
+  /**
+   * The attempts that the run's `<Retry>`s have reached, by id. They are saved with the run.
+   * @internal
+   */
   readonly retries: {
     get(id: string): RetryRecord | undefined;
     set(id: string, record: RetryRecord | undefined): void;
   };
   /** The time on the run's clock. */
   now(): number;
-  /** What the steps whose ids start with `prefix` have used, reused ones included. */
+  /**
+   * What the steps whose ids start with `prefix` have used, reused ones included.
+   * @internal
+   */
   usageUnder(prefix: string): Usage;
-  /** Applies all the changes at once. */
+  /** Applies the changes together. Only new claims that come alone may be taken a few at a time. */
   reconcile(changes: ClaimChanges): void;
   /** Lets at most `concurrency` steps run under `scope`. */
   limit(scope: ScopeNode, concurrency: number): void;

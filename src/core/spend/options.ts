@@ -1,5 +1,5 @@
 import { quote, UsageError } from "../errors.js";
-import { checkCount } from "../limits.js";
+import { checkCount, checkFields } from "../limits.js";
 import { isPlainObject } from "../value.js";
 
 /** What a model costs, in US dollars for a million tokens. */
@@ -79,18 +79,6 @@ function checkByModel<T extends object>(
   const entries = Object.entries(table);
   for (const [model, entry] of entries) check(entry, `${name}[${quote(model)}]`);
   return new Map(entries.map(([model, entry]) => [model, { ...entry }]));
-}
-
-/** A misspelt limit would be no limit at all, so unknown fields are refused. */
-function checkFields(value: unknown, name: string, fields: readonly string[]): void {
-  const known = `{ ${fields.join(", ")} }`;
-  if (!isPlainObject(value)) {
-    throw new UsageError(`${name} must be an object, ${known}, but is ${quote(value)}.`);
-  }
-  const stray = Object.keys(value).find((field) => !fields.includes(field));
-  if (stray !== undefined) {
-    throw new UsageError(`${name} has no ${quote(stray)}. It takes ${known}.`);
-  }
 }
 
 function checkAmount(value: number, name: string): void {

@@ -9,7 +9,7 @@ export type RunStatus = "running" | "interrupted" | "waiting" | "done" | "failed
 export interface RunSummary {
   readonly runId: string;
   readonly status: RunStatus;
-  /** The `input` that the run was started with. */
+  /** The `input` of the latest start that gave one. */
   readonly input: unknown;
   /** The waits that are open and have no answer. A child run's are among them, under its step's id. */
   readonly waiting: readonly Wait[];

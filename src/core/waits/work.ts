@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { quote, UsageError } from "../errors.js";
 import { keyFromParts, keyOf } from "../key.js";
-import { checkDuration } from "../limits.js";
+import { checkDuration, checkFields } from "../limits.js";
 import { checkStorable, type Json } from "../value.js";
 import { type Attempt, Pause, type Work } from "../work.js";
 import type { Decision } from "./wait.js";
@@ -13,7 +13,9 @@ export interface WaitOptions {
 }
 
 /** Waits for a person's decision on `request`, any storable value. A changed request asks again. */
-export function approval(request?: unknown, { timeoutMs }: WaitOptions = {}): Work<Decision> {
+export function approval(request?: unknown, options: WaitOptions = {}): Work<Decision> {
+  checkFields(options, "The options object of an approval", ["timeoutMs"]);
+  const { timeoutMs } = options;
   checkDuration(timeoutMs, "The timeoutMs of an approval");
   return {
     kind: "approval",
@@ -37,7 +39,9 @@ export interface ReceiveOptions<T> extends WaitOptions {
 }
 
 /** Waits for the value that is sent to this step's id. One that was sent early is kept for it. */
-export function receive<T = unknown>({ schema, timeoutMs }: ReceiveOptions<T> = {}): Work<T> {
+export function receive<T = unknown>(options: ReceiveOptions<T> = {}): Work<T> {
+  checkFields(options, "The options object of receive", ["schema", "timeoutMs"]);
+  const { schema, timeoutMs } = options;
   checkDuration(timeoutMs, "The timeoutMs of receive");
   return {
     kind: "receive",

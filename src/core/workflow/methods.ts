@@ -1,5 +1,6 @@
 // The methods of a workflow function's `ctx`.
-import { checkDepth, checkId } from "../limits.js";
+import { quote } from "../errors.js";
+import { checkDepth, checkFields, checkId } from "../limits.js";
 import { Backoff, checkPolicy, type RetryPolicy } from "../retry.js";
 import { nextTurn } from "../runtime/macrotask.js";
 import { childScope, type ScopeNode } from "../scope.js";
@@ -80,6 +81,7 @@ async function catching<T, F>(
 function retrying<T>(frame: Frame, id: string, body: Body<T>, policy: RetryPolicy): Promise<T> {
   checkBody(body, "ctx.retry");
   checkPolicy(id, { ...policy });
+  checkFields(policy, `The policy of retry ${quote(id)}`, ["attempts", "delayMs", "when"]);
   const backoff = new Backoff(frame.env.runtime, id);
   const reset = (): void => backoff.reset();
   const afterDelay: Body<T> = async (ctx) => {

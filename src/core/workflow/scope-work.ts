@@ -1,5 +1,5 @@
 import { quote, UsageError } from "../errors.js";
-import { checkCount } from "../limits.js";
+import { checkCount, checkFields } from "../limits.js";
 import type { Runtime } from "../runtime/driver.js";
 import { childScope, type ScopeNode } from "../scope.js";
 import { toWork, type Work } from "../work.js";
@@ -11,9 +11,14 @@ export function checkBody(body: unknown, owner: string): void {
   throw new UsageError(`${owner} needs a function, async (ctx) => ..., but got ${quote(body)}.`);
 }
 
-export function checkScope(id: string, body: unknown, { concurrency }: ScopeOptions): void {
+export function checkScope(id: string, body: unknown, options: ScopeOptions): void {
   checkBody(body, `Scope ${quote(id)}`);
-  checkCount(concurrency, `The concurrency of scope ${quote(id)}`);
+  checkFields(options, `The options object of scope ${quote(id)}`, [
+    "concurrency",
+    "cacheKey",
+    "replay",
+  ]);
+  checkCount(options.concurrency, `The concurrency of scope ${quote(id)}`);
 }
 
 /** The scope for the steps under `id`. */
