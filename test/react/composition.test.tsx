@@ -170,20 +170,22 @@ describe("<Parallel>", () => {
       change ??= () => set(true);
       return render(changed);
     }
-    // Once all have finished, only the gathering reads the first step's kind.
+    // Once the first step's result has been rendered, only the gathering reads its kind.
+    let isRendered = false;
     const first = {
       key: () => ({ cacheKey: "" }),
       execute: () => 0,
       get kind() {
-        const count = (type) => log.ids(type).length;
-        if (count("step.finished") === Math.max(count("step.queued"), 1)) queueMicrotask(change);
+        if (isRendered) queueMicrotask(change);
         return "first";
       },
     };
     const Padding = () => range(5000).map((at) => <Scope key={at} id={`scope-${at}`} />);
     await run(
       <Parallel join={(steps) => <Use id={`join ${Object.keys(steps).join()}`} />}>
-        <Use id="first" work={first} />
+        <Use id="first" work={first}>
+          <OnMount effect={() => (isRendered = true)} />
+        </Use>
         <Padding />
         <Changing />
       </Parallel>,

@@ -12,7 +12,8 @@ const INSERT_ROWS = 32;
 
 const bytes = (text: string): string => `CAST(${text} AS BLOB)`;
 
-const RUN_COLUMNS = `number, ${["id", "status", "epoch", "details"].map(bytes).join()}, wake_at + 0`;
+// Adding 0 keeps libsql from reading a column's name and type, which a damaged file may have garbled.
+const RUN_COLUMNS = `number + 0, ${["id", "status", "epoch", "details"].map(bytes).join()}, wake_at + 0`;
 type RunColumns = [number, string, RunRow["status"], string | null, string, number | null];
 
 /** A run, with the number that its rows refer to. */
