@@ -76,12 +76,8 @@ export function costs(repeats) {
     measure({ subject, workload: "manyRuns", steps: 20_000 }).bytesPerRun,
     100,
   );
-  limited(
-    "CPU of a waiting run, %",
-    100 * measure({ subject, workload: "waiting", steps: 0 }).cpuShare,
-    0.5,
-    2,
-  );
-  const polling = withFile((file) => measure({ subject, workload: "waiting", steps: 0, file }));
-  row("the same on SQLite, which is polled for answers, %", show(100 * polling.cpuShare, 2), "");
+  const waiting = (file) =>
+    100 * measure({ subject, workload: "waiting", steps: 0, file }).cpuShare;
+  limited("CPU of a waiting run, %", waiting(undefined), 0.1, 2);
+  limited("the same on SQLite, %", withFile(waiting), 0.1, 2);
 }

@@ -13,6 +13,7 @@ import { pathToFileURL } from "node:url";
 import { sqliteStore } from "june/store/sqlite";
 import Database from "libsql";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { until } from "../support/steps.js";
 import { newSqliteFile, stepRow, storeAt } from "../support/stores.js";
 
 async function fileWithRun(rows = [stepRow("a")]) {
@@ -151,6 +152,25 @@ test("the log stays short, and is moved into the file only while writers are shu
   expect(sizes.join(" ")).toBe("0,3 0,6 6,4 6,6 12,4");
   expect(refusals).toEqual(["SQLITE_BUSY", "SQLITE_BUSY"]);
 });
+
+test("a watch stops asking while nothing is written, and wakes when something is", async () => {
+  const file = await fileWithRun();
+  const lease = await storeAt(file).open("run");
+  const heard = vi.fn();
+  onTestFinished(lease.watch(heard));
+  const spy = vi.spyOn(Database.prototype, "exec");
+  onTestFinished(() => spy.mockRestore());
+  const looks = () => spy.mock.calls.filter(([sql]) => sql === "BEGIN DEFERRED").length;
+  await until(() => looks() === 5);
+  await delay(300);
+  expect(looks()).toBe(5);
+
+  heard.mockClear();
+  exec(file, "UPDATE runs SET revision = revision + 1");
+  // A look after a rest would come alone.
+  await until(() => looks() >= 8);
+  expect(heard).toHaveBeenCalledOnce();
+}, 10_000);
 
 test.for(["runs SET details", "runs SET status", "records SET json", "records SET id"])(
   "bytes that are no text are a StoreError: %s",

@@ -10,10 +10,9 @@ import { serial } from "../../../core/promises.js";
 import { Watchers } from "../../../core/store/watchers.js";
 import { Connection, isBusy, whenFree } from "./connection.js";
 import { isLocked, takeLock } from "./locks.js";
+import { logOf } from "./log.js";
 import * as queries from "./queries.js";
-
-/** SQLite cannot tell one process of another's write, so a watch asks this often. */
-const POLL_MS = 100;
+import { keepVigil } from "./vigil.js";
 
 export class SqliteBackend implements StoreBackend {
   readonly name: string;
@@ -96,10 +95,8 @@ export class SqliteBackend implements StoreBackend {
         if (!now || now.get(id) !== before?.get(id)) this.#watchers.notify(id);
       }
       before = now;
-      if (timer.hasRef()) timer.refresh();
     };
-    const timer = setTimeout(() => void poll(), POLL_MS);
-    return () => clearTimeout(timer.unref());
+    return keepVigil(() => logOf(this.#path), poll);
   }
 
   /** Reading creates no file: one that isn't there has no runs. */

@@ -5,8 +5,13 @@ import type Libsql from "libsql";
 const LIMIT_BYTES = 4 * 1024 * 1024;
 const LOOK_INTERVAL_MS = 20;
 
+/** The path of a database's write-ahead log. */
+export function logOf(database: string): string {
+  return `${realpathSync(database)}-wal`;
+}
+
 /**
- * Keeps a database's write-ahead log short. Before version 3.51.3, which libsql is, SQLite can lose
+ * Keeps a database's write-ahead log short. libsql's SQLite, older than 3.51.3, can lose
  * commits if one process moves the log into the file while another starts it over. So its automatic
  * checkpoints are off, and these are made under the write lock, which takes a second connection.
  */
@@ -19,7 +24,7 @@ export class Log {
   constructor(db: Libsql.Database, second: Libsql.Database, path: string) {
     this.#db = db;
     this.#second = second;
-    this.#file = `${realpathSync(path)}-wal`;
+    this.#file = logOf(path);
     // A log that starts over is cut back to the limit, so its size tells when it has outgrown that.
     db.exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA june.journal_size_limit = ${LIMIT_BYTES}`);
   }
