@@ -122,6 +122,18 @@ describe("text", () => {
   });
 });
 
+test("an error is laid to the last step that failed with it, whichever was queued first", () => {
+  const progress = new Progress("r");
+  const error = { name: "Error", message: "no" };
+  for (const id of ["a", "b", "c"]) progress.record({ type: "step.started", id, at: 0 });
+  for (const id of ["a", "c", "b"]) progress.record({ type: "step.failed", id, error, at: 0 });
+  expect(progress.stepThatThrew(new Error("no"))).toBe("b");
+
+  progress.record({ type: "step.finished", id: "b", at: 0 });
+  expect(progress.stepThatThrew(new Error("no"))).toBe("c");
+  expect(progress.stepThatThrew(new Error("other"))).toBeUndefined();
+});
+
 test("a tree of 10,000 steps keeps the failure and the wait in view, under their group", () => {
   const progress = new Progress("big");
   const ids = Array.from({ length: 10_000 }, (_, at) => `batch/${at}`);

@@ -264,14 +264,16 @@ describe("Ctrl-C", () => {
 
   test("twice aborts a step that would never end", async () => {
     const { startJune, json } = project({ "flow.ts": SLOW });
-    const { child, prints, exited } = startJune("run", "flow.ts");
+    const { child, prints, exited } = startJune("run", "flow.ts", "--json");
     await prints("working");
     await prints("waiting ok");
     child.kill("SIGINT");
     await prints("Stopping");
     await setTimeout(300);
     child.kill("SIGINT");
-    expect(await exited).toMatchObject({ code: 130 });
+    const { code, stdout, stderr } = await exited;
+    expect([code, JSON.parse(stdout).status]).toEqual([130, "waiting"]);
+    expect(stderr).toMatch(/^stopped after /m);
     expect(await json("runs")).toMatchObject([{ status: "waiting", waiting: [{ id: "ok" }] }]);
   });
 });

@@ -1,3 +1,6 @@
+import { join } from "node:path";
+import { approval, workflow } from "june/core";
+import { sqliteStore } from "june/store/sqlite";
 import { expect, test } from "vitest";
 import { project } from "../support/cli.js";
 import { durableLocations } from "../support/stores.js";
@@ -85,4 +88,45 @@ test("prune drops what a finished run no longer reaches, and nothing of an unfin
   await run("b");
   expect(await june("prune", "r")).toMatchObject({ code: 0, stdout: "a\n" });
   expect(await saved()).toEqual(["b"]);
+});
+
+test("june resume is suggested only for a run that it can resume", async () => {
+  const { june, folder } = project({ "flow.ts": WAITS, ".env": "JUNE_STORE=runs.db" });
+  const store = sqliteStore(join(folder, "runs.db"));
+  const ask = (ctx) => ctx.step("ok", approval("Refund?"));
+  await workflow(ask, { store, runId: "ticket", input: { ticket: 7 } });
+  await workflow(ask, { store, runId: "bare" });
+  await workflow((ctx) => ctx.step("a", () => 1), {
+    store,
+    runId: "fleet",
+    input: { workflow: "w", taskQueue: "q" },
+  });
+  await store.close();
+  await june("run", "flow.ts", "--run-id", "own");
+
+  expect((await june("approve", "own", "first")).stderr).toBe(
+    "Approved first. Go on with: june resume own\n",
+  );
+  expect((await june("approve", "ticket")).stderr).toBe(
+    "Approved ok. To go on, run its program again with this run id.\n",
+  );
+  expect((await june("drop", "fleet", "a")).stderr).toContain("from a temporalClient");
+  expect((await june("resume", "ticket")).stderr).toContain("replaces the run's stored input");
+  expect((await june("resume", "bare")).stderr).toMatch(/--run-id <run>"\.\n$/);
+});
+
+test("--prices-file is read, and repeated in the suggested resume", async () => {
+  const { june } = project({
+    "flow.ts": WAITS,
+    "prices.json": '{ "m": { "inputPerMillion": 1, "outputPerMillion": 2 } }',
+  });
+  const flags = ["--budget-usd=1", "--prices-file=prices.json"];
+  expect(await june("run", "flow.ts", "--run-id", "r", ...flags)).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining(`june resume r ${flags.join(" ")}`),
+  });
+  expect(await june("plan", "flow.ts", "--prices-file", "missing.json")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("missing.json"),
+  });
 });

@@ -2,8 +2,10 @@ import { quote, UsageError } from "../../core/errors.js";
 import type { RunSummary, Store } from "../../core/store/port.js";
 import { type Decision, isApproval, type Wait } from "../../core/waits/wait.js";
 import { jobOf as fleetJobOf } from "../temporal/job.js";
-import { commandLine } from "./command.js";
-import { type StoreFlag, storeFlag, storeWords, withRun } from "./store.js";
+import type { FlagValues } from "./command.js";
+import { isJob } from "./job.js";
+import { resumeCommand } from "./resume-command.js";
+import { type StoreFlag, storeFlag, withRun } from "./store.js";
 import { note, oneLine } from "./view/text.js";
 
 export const decisionFlags = {
@@ -13,14 +15,14 @@ export const decisionFlags = {
 
 /** Decides the approval that `name` means: a wait's id, its step's, or the only one pending. */
 export function decide(
-  flags: StoreFlag,
+  { reason, ...flags }: FlagValues<typeof decisionFlags>,
   runId: string,
   name: string | undefined,
-  decision: Decision,
+  decision: Omit<Decision, "reason">,
 ): Promise<void> {
   return withRun(flags, runId, async (store, run) => {
     const { id } = findApproval(run, name);
-    await store.answer(runId, id, decision);
+    await store.answer(runId, id, { ...decision, ...(reason !== undefined && { reason }) });
     await confirm(store, runId, `${decision.approved ? "Approved" : "Denied"} ${id}.`, flags);
   });
 }
@@ -33,9 +35,15 @@ export async function confirm(
   flags: StoreFlag,
 ): Promise<void> {
   const [run] = await store.list({ runId });
-  const goesOn = run?.status === "running" || (run?.status === "waiting" && fleetJobOf(run.input));
-  const next = goesOn ? "" : ` Go on with: ${commandLine("resume", runId, ...storeWords(flags))}`;
-  note(oneLine(done + next));
+  const next = run && howToGoOn(run, flags);
+  note(oneLine(next ? `${done} ${next}` : done));
+}
+
+function howToGoOn({ runId, status, input }: RunSummary, flags: StoreFlag): string | undefined {
+  if (status === "running") return undefined;
+  if (isJob(input)) return `Go on with: ${resumeCommand(runId, flags)}`;
+  if (!fleetJobOf(input)) return "To go on, run its program again with this run id.";
+  return status === "waiting" ? undefined : "To go on, call resume() on it from a temporalClient.";
 }
 
 function findApproval({ runId, waiting }: RunSummary, name: string | undefined): Wait {

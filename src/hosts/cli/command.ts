@@ -2,7 +2,7 @@ import { parseArgs } from "node:util";
 import { quote, UsageError } from "../../core/errors.js";
 import { table } from "./view/text.js";
 
-export const EXIT = { done: 0, failed: 1, misuse: 2, waiting: 3, interrupted: 130 } as const;
+export const EXIT = { done: 0, failed: 1, misuse: 2, waiting: 3, stopped: 130 } as const;
 
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
@@ -12,7 +12,7 @@ interface Flag {
   readonly help: string;
 }
 
-export type Flags = Readonly<Record<string, Flag>>;
+type Flags = Readonly<Record<string, Flag>>;
 
 export type FlagValues<F extends Flags> = {
   readonly [Name in keyof F]?: F[Name] extends { value: string } ? string : boolean;

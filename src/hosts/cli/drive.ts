@@ -41,7 +41,7 @@ export async function drive(job: Job, runId: string, flags: DriveFlags): Promise
       },
     });
     view.start(() => handle.trace());
-    const interruption = parkOnSignals(handle, view, progress);
+    const stop = parkOnSignals(handle, view, progress);
     process.once("beforeExit", () => handle.abort(stuck(progress)));
 
     const { props = job.props } = Object(stored?.input) as Partial<Job>;
@@ -49,7 +49,7 @@ export async function drive(job: Job, runId: string, flags: DriveFlags): Promise
     return handle
       .finally(() => view.stop?.())
       .then(
-        (outcome) => reportOutcome(report, outcome, interruption.aborted),
+        (outcome) => reportOutcome(report, outcome, stop.aborted),
         (error: unknown) => reportFailure(report, error, handle.usage()),
       );
   });
@@ -57,12 +57,12 @@ export async function drive(job: Job, runId: string, flags: DriveFlags): Promise
 
 /** Parks rather than aborts, so that steps in flight are saved and waits can still be answered. */
 function parkOnSignals(handle: RunHandle, view: View, progress: Progress): AbortSignal {
-  const interruption = new AbortController();
+  const stop = new AbortController();
   let pressedAt = Infinity;
 
   function park(): void {
-    if (interruption.signal.aborted) return;
-    interruption.abort();
+    if (stop.signal.aborted) return;
+    stop.abort();
     view.stopAsking?.();
     if (progress.idsOf("running").length > 0) view.log(paint("yellow", STOPPING));
     handle.park();
@@ -74,7 +74,7 @@ function parkOnSignals(handle: RunHandle, view: View, progress: Progress): Abort
     pressedAt = Math.min(pressedAt, performance.now());
     park();
   });
-  return interruption.signal;
+  return stop.signal;
 }
 
 /** Node would otherwise exit without a word when nothing is left that could wake the run. */

@@ -34,18 +34,25 @@ export function jobOf(path: string, flags: JobFlags): { job: Job; runId: string 
   return { job, runId: flags["run-id"] ?? defaultRunId(job, storeFolder(flags)) };
 }
 
-export function storedJob({ runId, input }: RunSummary): Job {
+/** Whether a run's input is the command's own. `june resume` refuses any other run. */
+export function isJob(input: unknown): input is Job {
   const { file, props } = Object(input) as Record<string, unknown>;
-  if (typeof file === "string" && isPlainObject(props)) return { file, props };
+  return typeof file === "string" && isPlainObject(props);
+}
+
+export function storedJob({ runId, input }: RunSummary): Job {
+  if (isJob(input)) return { file: input.file, props: input.props };
   if (fleetJobOf(input)) {
     throw new UsageError(
       `Run ${quote(runId)} belongs to a fleet, and goes on by itself while a worker is up. ` +
         "If it has ended, call resume() on it from a temporalClient.",
     );
   }
+  const warning =
+    input === undefined ? "" : " That replaces the run's stored input, which its program may need.";
   throw new UsageError(
     `Run ${quote(runId)} was not started by "june run", so its file is unknown. ` +
-      'Name it: "june run <file> --run-id <run>".',
+      `Run its program again, or name the file: "june run <file> --run-id <run>".${warning}`,
   );
 }
 

@@ -5,7 +5,7 @@ import { type FlagValues, flagWords, jsonFlag, numberFlag } from "./command.js";
 import { readJson } from "./input.js";
 
 export const pricesFlag = {
-  prices: {
+  "prices-file": {
     value: "<file>",
     help: "A JSON file of { model: { inputPerMillion, outputPerMillion } }",
   },
@@ -18,7 +18,7 @@ export const optionFlags = {
     value: "<n>",
     help: "The most tokens that the run may use, over all restarts",
   },
-  "budget-usd": { value: "<n>", help: "The same in US dollars, which needs --prices" },
+  "budget-usd": { value: "<n>", help: "The same in US dollars, which needs --prices-file" },
   ...pricesFlag,
   "no-prompts": { help: "Keep prompts out of the store" },
 } as const;
@@ -33,10 +33,11 @@ export function runOptionsOf(
 ): Pick<RunOptions, "concurrency" | "budget" | "history"> {
   const concurrency = numberFlag("concurrency", flags.concurrency);
   checkCount(concurrency, "--concurrency");
+  const pricesFile = flags["prices-file"];
   const budget: Budget = {
     tokens: numberFlag("budget-tokens", flags["budget-tokens"]),
     usd: numberFlag("budget-usd", flags["budget-usd"]),
-    prices: flags.prices === undefined ? undefined : (readJson(flags.prices) as Budget["prices"]),
+    prices: pricesFile === undefined ? undefined : (readJson(pricesFile) as Budget["prices"]),
   };
   checkBudget(budget);
   return { concurrency, budget, history: { prompts: !flags["no-prompts"] } };

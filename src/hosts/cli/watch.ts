@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { EXIT, type ExitCode, flagWords } from "./command.js";
 import { ENV_FILE, inheritedEnv } from "./env.js";
+import { stopSignal } from "./signals.js";
 import { count, note, oneLine, paint } from "./view/text.js";
 
 const BIN = fileURLToPath(new URL("bin.js", import.meta.url));
@@ -19,10 +20,10 @@ export async function watch(
   entry: string,
   { fresh, ...flags }: Readonly<Record<string, string | boolean | undefined>>,
 ): Promise<ExitCode> {
-  const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+  const stopped = stopSignal();
   // A second Ctrl-C is for the child, which the terminal signals too.
   process.on("SIGINT", () => {});
-  const inputs = [ENV_FILE, flags["props-file"], flags.prices].filter(
+  const inputs = [ENV_FILE, flags["props-file"], flags["prices-file"]].filter(
     (it) => typeof it === "string",
   );
   let files = [entry];
@@ -45,7 +46,7 @@ export async function watch(
     // The run parks: steps in flight finish and are saved, for the next process to reuse.
     child.kill("SIGTERM");
     await exited;
-    if (changed === undefined) return EXIT.interrupted;
+    if (changed === undefined) return EXIT.stopped;
     note(paint("cyan", `\n${oneLine(relative("", changed))} changed.`));
   }
 }

@@ -8,10 +8,9 @@ export const command = defineCommand({
     input: { value: "<json>", help: "For a tool: the input to use in place of the model's" },
     ...decisionFlags,
   },
-  run: ([runId, wait], { input, reason, ...flags }) =>
+  run: ([runId, wait], { input, ...flags }) =>
     decide(flags, runId, wait, {
       approved: true,
-      ...(reason !== undefined && { reason }),
       ...(input !== undefined && { input: parseJson(input, "--input") }),
     }),
 });

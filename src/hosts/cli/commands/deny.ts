@@ -4,6 +4,5 @@ import { defineCommand } from "../command.js";
 export const command = defineCommand({
   args: ["<run>", "[wait]"],
   flags: decisionFlags,
-  run: ([runId, wait], { reason, ...flags }) =>
-    decide(flags, runId, wait, { approved: false, ...(reason !== undefined && { reason }) }),
+  run: ([runId, wait], flags) => decide(flags, runId, wait, { approved: false }),
 });

@@ -1,10 +1,10 @@
-import { once } from "node:events";
 import { UsageError } from "../../../core/errors.js";
-import type { RunSummary } from "../../../core/store/port.js";
 import { serveInspector } from "../../inspector/server.js";
-import { commandLine, defineCommand, numberFlag } from "../command.js";
-import { storedJob } from "../job.js";
-import { type StoreFlag, storeFlag, storeWords, withStore } from "../store.js";
+import { defineCommand, numberFlag } from "../command.js";
+import { isJob } from "../job.js";
+import { resumeCommand } from "../resume-command.js";
+import { stopSignal } from "../signals.js";
+import { storeFlag, withStore } from "../store.js";
 import { note, print } from "../view/text.js";
 
 export const command = defineCommand({
@@ -19,10 +19,11 @@ export const command = defineCommand({
       throw new UsageError(`--port takes a whole number below 65536, but got ${port}.`);
     }
     await withStore(flags, async (store) => {
-      const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+      const stopped = stopSignal();
       const inspector = await serveInspector(store, {
         port,
-        resumeCommand: (run) => resumeCommand(run, flags),
+        resumeCommand: ({ runId, input }) =>
+          isJob(input) ? resumeCommand(runId, flags) : undefined,
       }).catch((error: NodeJS.ErrnoException) => {
         throw new UsageError(`Could not listen (${error.message}). Choose another --port.`);
       });
@@ -34,13 +35,3 @@ export const command = defineCommand({
     });
   },
 });
-
-function resumeCommand(run: RunSummary, flags: StoreFlag): string | undefined {
-  try {
-    storedJob(run);
-    return commandLine("resume", run.runId, ...storeWords(flags));
-  } catch {
-    // A program of the user's started it, and only that program can go on with it.
-    return undefined;
-  }
-}

@@ -2,7 +2,8 @@ import { errorInfo } from "../../../core/errors.js";
 import type { Outcome } from "../../../core/runtime/outcome.js";
 import type { RunUsage } from "../../../core/spend/usage.js";
 import { commandLine, EXIT, type ExitCode } from "../command.js";
-import { optionWords, type RunFlags } from "../run-flags.js";
+import { resumeCommand } from "../resume-command.js";
+import type { RunFlags } from "../run-flags.js";
 import { type StoreFlag, storeWords } from "../store.js";
 import { reportError } from "./error.js";
 import { hintForDone, hintForNewProps } from "./hints.js";
@@ -21,12 +22,12 @@ interface Report {
 }
 
 /** Says how a run that resolved has ended, and what to do next. */
-export function reportOutcome(report: Report, outcome: Outcome, interrupted: boolean): ExitCode {
+export function reportOutcome(report: Report, outcome: Outcome, wasStopped: boolean): ExitCode {
   const { progress, flags } = report;
   const { runId } = progress;
-  const { value, steps, failed, waiting, usage } = outcome;
-  const status = outcome.status === "waiting" && interrupted ? "interrupted" : outcome.status;
-  note(progress.summary(status, usage));
+  const { status, value, steps, failed, waiting, usage } = outcome;
+  const ending = status === "waiting" && wasStopped ? "stopped" : status;
+  note(progress.summary(ending, usage));
   const hints = [
     status === "done" && hintForDone(progress, outcome),
     report.hasNewProps && hintForNewProps(progress, outcome),
@@ -44,7 +45,7 @@ export function reportOutcome(report: Report, outcome: Outcome, interrupted: boo
     if (waiting.length > MAX_WAITS_SHOWN) noteRest(report, count(waiting.length, "wait"));
     note(howToResume(report));
   }
-  return EXIT[status];
+  return EXIT[ending];
 }
 
 export function reportFailure(report: Report, error: unknown, usage: RunUsage): ExitCode {
@@ -78,6 +79,5 @@ function noteRest({ progress, flags }: Report, all: string): void {
 }
 
 function howToResume({ progress, flags }: Report): string {
-  const words = ["resume", progress.runId, ...storeWords(flags), ...optionWords(flags)];
-  return oneLine(`Go on with: ${commandLine(...words)}`);
+  return oneLine(`Go on with: ${resumeCommand(progress.runId, flags)}`);
 }

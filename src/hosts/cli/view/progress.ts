@@ -39,12 +39,14 @@ const STATE_AFTER: Partial<Record<RunEvent["type"], StepState>> = {
   "wait.requested": "waiting",
 };
 
-const ENDINGS = { done: "green", waiting: "yellow", interrupted: "yellow", failed: "red" } as const;
+const ENDINGS = { done: "green", waiting: "yellow", stopped: "yellow", failed: "red" } as const;
 
 /** What a run's events have said so far. */
 export class Progress {
   readonly runId: string;
   readonly steps = new Map<string, StepProgress>();
+  /** The errors of the steps that are failed now, in the order in which they failed. */
+  readonly #failures = new Map<string, ErrorInfo>();
   #startedAt = 0;
   #tokens = 0;
 
@@ -77,6 +79,8 @@ export class Progress {
     if (event.type === "step.finished" && event.usage) step.tokens = tokensOf(event.usage);
     this.#tokens += step.tokens ?? 0;
     this.steps.set(id, step);
+    this.#failures.delete(id);
+    if (step.error) this.#failures.set(id, step.error);
     return step;
   }
 
@@ -90,10 +94,11 @@ export class Progress {
       .map(({ id }) => id);
   }
 
+  /** The last step to fail with this error: an earlier one may have been caught. */
   stepThatThrew(thrown: unknown): string | undefined {
     const { name, message } = errorInfo(thrown);
-    const steps = [...this.steps.values()];
-    return steps.find(({ error }) => error?.name === name && error.message === message)?.id;
+    const failures = [...this.#failures];
+    return failures.findLast(([, error]) => error.name === name && error.message === message)?.[0];
   }
 
   /** The line under the live tree. */
