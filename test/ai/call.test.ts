@@ -29,7 +29,7 @@ afterAll(() => server.stop());
 const FREE = { inputTokens: 0, outputTokens: 0 };
 const verdict = Output.object({ schema: z.object({ ok: z.boolean() }) });
 const incomplete = (why) => ({
-  name: "IncompleteAnswerError",
+  name: "IncompleteReplyError",
   message: expect.stringMatching(why),
 });
 const tokens = (input, output) => ({

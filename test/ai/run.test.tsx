@@ -118,7 +118,7 @@ describe.each(Object.entries(drivers))("through %s", (_, start) => {
       stopWhen: stepCountIs(1),
     };
     const handle = start({ ask });
-    await expect(handle).rejects.toMatchObject({ name: "IncompleteAnswerError" });
+    await expect(handle).rejects.toMatchObject({ name: "IncompleteReplyError" });
     expect(handle.snapshot().steps).toEqual({});
   });
 

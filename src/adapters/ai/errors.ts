@@ -1,13 +1,13 @@
 import { JuneError, quote } from "../../core/errors.js";
 
-/** A model call ended without an error from its provider, but also without a whole answer. */
-export class IncompleteAnswerError extends JuneError {
-  override name = "IncompleteAnswerError";
+/** A model call ended without an error from its provider, but also without a whole reply. */
+export class IncompleteReplyError extends JuneError {
+  override name = "IncompleteReplyError";
   /** The step that made the call. */
   readonly id: string;
 
   constructor(id: string, explanation: string) {
-    super(`Step ${quote(id)} got no complete answer: ${explanation}`);
+    super(`Step ${quote(id)} got no complete reply: ${explanation}`);
     this.id = id;
   }
 }

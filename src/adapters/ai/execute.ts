@@ -3,7 +3,7 @@ import type { Attempt, Pause } from "../../core/work.js";
 import { createAgent } from "./agent.js";
 import { awaitingApproval, pauseFor } from "./approvals.js";
 import type { Call } from "./check.js";
-import { IncompleteAnswerError } from "./errors.js";
+import { IncompleteReplyError } from "./errors.js";
 import { Loop } from "./loop.js";
 import { toResult, TURN_BREAK } from "./result.js";
 import { loadSdk } from "./sdk.js";
@@ -67,23 +67,23 @@ async function follow(loop: Loop, parts: AsyncIterable<TextStreamPart<ToolSet>>)
 }
 
 function timedOut({ attempt }: Loop): Error {
-  return new IncompleteAnswerError(attempt.id, "its stream was stopped. Raise its timeout.");
+  return new IncompleteReplyError(attempt.id, "its stream was stopped. Raise its timeout.");
 }
 
 /** The SDK resolves in each of these cases, and a saved non-answer would be reused for ever. */
 function checkAnswered(id: string, { finishReason, text }: Turn, needsOutput: boolean): void {
   if (finishReason === "content-filter" && text === "") {
-    throw new IncompleteAnswerError(id, "the provider's content filter withheld it.");
+    throw new IncompleteReplyError(id, "the provider's content filter withheld it.");
   }
   if (!needsOutput || finishReason === "stop") return;
   if (finishReason === "tool-calls") {
-    throw new IncompleteAnswerError(
+    throw new IncompleteReplyError(
       id,
       "the loop stopped on a tool call, before the model gave its output. " +
         "Allow more turns in stopWhen, and give every tool an execute.",
     );
   }
   if (text === "") {
-    throw new IncompleteAnswerError(id, `the model ended (${finishReason}) before its output.`);
+    throw new IncompleteReplyError(id, `the model ended (${finishReason}) before its output.`);
   }
 }

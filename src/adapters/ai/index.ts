@@ -1,4 +1,4 @@
-export { IncompleteAnswerError } from "./errors.js";
+export { IncompleteReplyError } from "./errors.js";
 export { generate } from "./generate.js";
 export { idempotencyKey } from "./tools.js";
 export type {

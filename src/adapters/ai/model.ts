@@ -1,6 +1,6 @@
 import type { LanguageModel } from "ai";
 import type { Permit } from "../../core/spend/port.js";
-import { IncompleteAnswerError } from "./errors.js";
+import { IncompleteReplyError } from "./errors.js";
 import { estimateInputTokens } from "./estimate.js";
 import type { Loop } from "./loop.js";
 import { type Reply, ReplyBuilder, toReply, toStream } from "./reply.js";
@@ -86,7 +86,7 @@ function accept(loop: Loop, reply: Reply, permit: Permit): Promise<void> {
 }
 
 function brokenOff({ attempt }: Loop): Error {
-  return new IncompleteAnswerError(attempt.id, "the model's reply broke off. Retry the step.");
+  return new IncompleteReplyError(attempt.id, "the model's reply broke off. Retry the step.");
 }
 
 /** Passes a stream on, and sees to it that its permit is settled once, however it ends. */
