@@ -6,7 +6,8 @@ export type ModelSettings = Pick<
   "model" | "temperature" | "maxOutputTokens" | "providerOptions"
 >;
 
-export function modelName(model: AgentSettings["model"]): string | undefined {
+/** The provider's API and the model's id. It goes into step ids and keys, so it must not change. */
+export function modelIdentity(model: AgentSettings["model"]): string | undefined {
   return typeof model === "object" ? `${model.provider}/${model.modelId}` : model;
 }
 
@@ -17,7 +18,7 @@ export function useAgentKey(): string {
     ([, value]) => typeof value === "number" || typeof value === "string",
   );
   const asked = [
-    modelName(model),
+    modelIdentity(model),
     instructions,
     providerOptions,
     Object.keys(tools),

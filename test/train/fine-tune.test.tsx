@@ -38,7 +38,7 @@ test("uploads the examples, submits a job, and polls until it has a model", asyn
   const spy = (url, init) => (sent.push(init.headers.authorization), fetch(url, init));
   const { steps, snapshot, trace } = await tune({
     apiKey: "test-key",
-    settings: { suffix: "doubles" },
+    jobOptions: { suffix: "doubles" },
     fetch: spy,
   });
   const [job] = await jobs();
@@ -51,7 +51,7 @@ test("uploads the examples, submits a job, and polls until it has a model", asyn
 
   const offline = () => Promise.reject(new Error("A finished job needs no request."));
   expect(
-    (await tune({ settings: { suffix: "doubles" }, fetch: offline }, { snapshot })).steps.tune,
+    (await tune({ jobOptions: { suffix: "doubles" }, fetch: offline }, { snapshot })).steps.tune,
   ).toEqual(steps.tune);
 });
 
@@ -82,7 +82,7 @@ test("an error doesn't repeat the key", async () => {
 
 test("other settings ask for another job", async () => {
   const { snapshot } = await tune();
-  await tune({ settings: { seed: 2 } }, { snapshot });
+  await tune({ jobOptions: { seed: 2 } }, { snapshot });
   expect((await jobs()).map(({ status }) => status)).toEqual(["succeeded", "succeeded"]);
 });
 
@@ -116,7 +116,10 @@ test("a cancelled job fails the step, and a resume submits no other", async () =
 });
 
 test.each([
-  [{ settings: { epochs: 3 } }, /"tune": POST .*jobs answered 400: .*'epochs' is not a recognized/],
+  [
+    { jobOptions: { epochs: 3 } },
+    /"tune": POST .*jobs answered 400: .*'epochs' is not a recognized/,
+  ],
   [{ examples: "{}\n{}\n" }, "at least 10, but got 2"],
   [{ baseURL: undefined }, "needs baseURL"],
 ])("misuse %# starts no job", async (props, message) => {

@@ -75,7 +75,7 @@ test.each([
   ["both", (model) => ({ ...byExamples, rewriter: { model } })],
 ])("%s raises the score on test rows that it never saw", async (_, propsWith) => {
   const rewriter = teacher();
-  const { settings, improved, dataset, calls, spent } = await optimize(propsWith(rewriter));
+  const { settings, improved, dataset, calls, budgetUsed } = await optimize(propsWith(rewriter));
 
   expect(improved).toBe(true);
   expect(await heldOut(dataset, { instructions: "Name the bin." })).toBeLessThan(0.5);
@@ -88,8 +88,8 @@ test.each([
     ...rewriter.calls.map((call) => call.prompt),
   ];
   expect(dataset.validation.filter(({ data }) => taught.join().includes(data.item))).toEqual([]);
-  expect(seen.length).toBeLessThanOrEqual(spent);
-  expect(spent).toBeLessThanOrEqual(150);
+  expect(seen.length).toBeLessThanOrEqual(budgetUsed);
+  expect(budgetUsed).toBeLessThanOrEqual(150);
 });
 
 test("the baseline stays unless it is beaten: a tie or a loss is not kept", async () => {
@@ -103,16 +103,37 @@ test("the baseline stays unless it is beaten: a tie or a loss is not kept", asyn
     improved: false,
     score: result.baselineScore,
   });
-  expect(result.history.slice(0, 2)).toMatchObject([
+  expect(result.candidates.slice(0, 2)).toMatchObject([
     { score: 0, kept: false },
     { score: result.baselineScore, kept: false },
   ]);
   expect(result.calls.length + model.calls.length).toBeLessThanOrEqual(70);
 });
 
+test("a baseline that cannot be scored has a null score, and no search follows", async () => {
+  const result = await optimize({ ...byExamples, scorers: { bin: () => ({ score: null }) } });
+  expect(result).toMatchObject({
+    improved: false,
+    score: null,
+    baselineScore: null,
+    candidates: [],
+  });
+  expect(result.budgetUsed).toBe(result.dataset.validation.length);
+});
+
+test("a candidate that cannot be scored has a null score, and is not kept", async () => {
+  const model = scriptedModel(({ instructions }) =>
+    instructions.includes("<example>") ? "?" : "paper",
+  );
+  const bin = (output) => ({ score: output === "?" ? null : 0 });
+  const result = await optimize({ ...byExamples, scorers: { bin }, budget: 50 }, {}, model);
+  expect(result).toMatchObject({ improved: false, score: 0 });
+  expect(result.candidates[0]).toMatchObject({ score: null, kept: false });
+});
+
 test("without answers, examples are outputs that scored 1", async () => {
-  const { history } = await optimize({ rewriter: false, budget: 50 });
-  const examples = history.flatMap((candidate) => candidate.examples);
+  const { candidates } = await optimize({ rewriter: false, budget: 50 });
+  const examples = candidates.flatMap((candidate) => candidate.examples);
   expect(new Set(examples.map(({ prompt, answer }) => `${prompt.slice(0, 3)}: ${answer}`))).toEqual(
     new Set(["box: paper"]),
   );
@@ -124,10 +145,12 @@ test("a seed decides the search, and a larger budget goes on from where it stopp
   const long = await optimize(props);
   const resumed = await optimize(props, { snapshot: short.snapshot });
 
-  expect(resumed.history).toEqual(long.history);
+  expect(resumed.candidates).toEqual(long.candidates);
   expect(resumed.calls.length).toBe(long.calls.length - short.calls.length);
-  expect(long.history.length).toBeGreaterThan(short.history.length);
-  expect((await optimize({ ...props, budget: 35, seed: 1 })).history).not.toEqual(short.history);
+  expect(long.candidates.length).toBeGreaterThan(short.candidates.length);
+  expect((await optimize({ ...props, budget: 35, seed: 1 })).candidates).not.toEqual(
+    short.candidates,
+  );
 });
 
 test.each([

@@ -42,7 +42,8 @@ test("paired differences get Student's interval", () => {
 });
 
 test("too few rows rule nothing out, and no interval leaves the scale", () => {
-  expect(estimateScore([])).toEqual({ mean: NaN, low: 0, high: 1, count: 0 });
+  expect(estimateScore([])).toEqual({ mean: null, low: 0, high: 1, count: 0 });
+  expect(estimateDifference([])).toEqual({ mean: null, low: -1, high: 1, count: 0 });
   expect(estimateDifference([0.5])).toEqual({ mean: 0.5, low: -1, high: 1, count: 1 });
   expect(estimateScore([0.1, 0.9])).toEqual({ mean: 0.5, low: 0, high: 1, count: 2 });
 });

@@ -24,20 +24,34 @@ export interface Channel extends Format {
 
 const oneLine = pattern(/[\r\n]+/, { rule: "one-line", message: "Use no line breaks." });
 
-/** The channels that June knows. docs/copy.md gives the source of each rule. */
-export const channels = {
+type With<T, Name extends keyof T> = T & Required<Pick<T, Name>>;
+
+/** The shapes alone: the limits are the platforms', and follow them. */
+interface KnownChannels {
   /** 280 weighted characters. Needs the package twitter-text. */
+  readonly x: With<Channel, "max" | "checks">;
+  /** 300 graphemes, in at most 3,000 bytes. */
+  readonly bluesky: With<Channel, "max" | "checks">;
+  /** One segment, in GSM-7 or UCS-2. Needs the package sms-segments-calculator. */
+  readonly sms: With<Channel, "max">;
+  /** A responsive search ad. */
+  readonly searchAd: Omit<With<Channel, "checks">, "fields"> & {
+    readonly fields: Readonly<Record<"headlines" | "descriptions", With<Field, "count" | "max">>>;
+  };
+  /** What fits after "Subject: " in a header line of the recommended 78 characters. */
+  readonly emailSubject: With<Channel, "max" | "checks">;
+}
+
+/** The channels that June knows. docs/copy.md gives the source of each rule. */
+export const channels: KnownChannels = {
   x: {
     name: "a post on X",
     max: 280,
     unit: "x",
     checks: [pattern(/[\uFEFF\uFFFE\uFFFF]/, { message: "Use no byte order marks." })],
   },
-  /** 300 graphemes, in at most 3,000 bytes. */
   bluesky: { name: "a post on Bluesky", max: 300, checks: [length({ max: 3000, unit: "bytes" })] },
-  /** One segment, in GSM-7 or UCS-2. Needs the package sms-segments-calculator. */
   sms: { name: "an SMS", max: 1, unit: "sms" },
-  /** A responsive search ad. */
   searchAd: {
     name: "a responsive search ad",
     fields: {
@@ -46,9 +60,8 @@ export const channels = {
     },
     checks: [oneLine],
   },
-  /** What fits after "Subject: " in a header line of the recommended 78 characters. */
   emailSubject: { name: "the subject line of an email", max: 69, checks: [oneLine] },
-} as const satisfies Readonly<Record<string, Channel>>;
+};
 
 /** Everything that a channel asks of its copy. */
 export function channelRules(channel: Channel): Rule[] {

@@ -80,7 +80,6 @@ function keyedAs<T>(keyed: Work<T>, work: Work<T>): Work<T> {
     key: (id) => keyed.key(id),
     execute: (attempt) => work.execute(attempt),
     describe: () => work.describe?.() ?? null,
-    checkAnswer: (value) => work.checkAnswer?.(value),
     inherit: (defaults) =>
       keyedAs(keyed.inherit?.(defaults) ?? keyed, work.inherit?.(defaults) ?? work),
   };

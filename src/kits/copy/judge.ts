@@ -1,5 +1,5 @@
 import { generate, keyOf, UsageError, type RenderContext } from "../../index.js";
-import { modelName, type ModelSettings } from "../agent.js";
+import { modelIdentity, type ModelSettings } from "../agent.js";
 import { asText, paragraphs, tagged } from "../prompts.js";
 import { isText, quote } from "../props.js";
 import { reply, shape } from "../replies.js";
@@ -40,7 +40,7 @@ export async function consult(
   const parts = partsOf(copy, field);
   const judged = field === undefined ? copy : parts.map(({ text }) => text).join("\n");
   const { output } = await ctx.step(
-    `judge-${round}-${keyOf([rubric, field, modelName(settings.model)]).slice(0, 8)}`,
+    `judge-${round}-${keyOf([rubric, field, modelIdentity(settings.model)]).slice(0, 8)}`,
     generate({
       ...settings,
       instructions:

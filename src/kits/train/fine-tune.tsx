@@ -18,7 +18,7 @@ export interface FineTuneProps extends ProcedureProps<FineTuned>, JobServer {
   /** Chat examples, as `toJSONL` gives them. */
   readonly examples: string;
   /** More members for the request that creates the job, such as `suffix`, `seed` or `method`. */
-  readonly settings?: Readonly<Record<string, unknown>>;
+  readonly jobOptions?: Readonly<Record<string, unknown>>;
   /** The time between looks at the job. The default is 30 seconds. */
   readonly pollMs?: number;
 }
@@ -28,7 +28,7 @@ const POLL_ATTEMPTS = 5;
 
 /** Uploads examples, submits one fine-tuning job, waits for it, and gives the new model's id. */
 export function FineTune(props: FineTuneProps): ReactNode {
-  const { id, baseURL, model, examples, settings, pollMs = 30_000, children } = props;
+  const { id, baseURL, model, examples, jobOptions, pollMs = 30_000, children } = props;
   const subject = `<FineTune> ${quote(id)}`;
   const need = propChecker(subject);
   const count = isText(examples) ? examples.split("\n").filter(isText).length : 0;
@@ -39,7 +39,7 @@ export function FineTune(props: FineTuneProps): ReactNode {
   need(isCount(pollMs, 1), "pollMs", pollMs, "a whole number of milliseconds above 0");
 
   const { origin, pathname } = new URL(baseURL);
-  const request = { ...settings, model };
+  const request = { ...jobOptions, model };
   // The whole request keys the upload too, so each job has a file of its own to be found by.
   const cacheKey = keyOf([origin, pathname.replace(/\/+$/, ""), request, examples]);
   const client = (signal: AbortSignal): JobClient => new JobClient(props, subject, signal);
@@ -59,7 +59,7 @@ export function FineTune(props: FineTuneProps): ReactNode {
     throw new FineTuneError(
       `${subject} got no model: job ${quote(jobId)} ended as ${quote(status)}` +
         `${error?.message ? `, with ${JSON.stringify(error.message)}` : ""}. ` +
-        "To submit another, change the examples, the settings or the id.",
+        "To submit another, change the examples, the jobOptions or the id.",
     );
   }
 

@@ -58,13 +58,13 @@ export class JobClient {
    * Gives the job that trains on `file`, and creates it only if there is none: an earlier attempt
    * may have died after the server took its request.
    */
-  async submitOnce(file: string, settings: object, idempotencyKey: string): Promise<Job> {
+  async submitOnce(file: string, request: object, idempotencyKey: string): Promise<Job> {
     return (
       (await this.#find(file)) ??
       this.#request<Job>("fine_tuning/jobs", "id", {
         method: "POST",
         headers: { "content-type": "application/json", "idempotency-key": idempotencyKey },
-        body: JSON.stringify({ ...settings, training_file: file }),
+        body: JSON.stringify({ ...request, training_file: file }),
       })
     );
   }

@@ -20,7 +20,7 @@ import {
   type Exchange,
 } from "./proposals.js";
 import type { DatasetRow, DatasetRows } from "./rows.js";
-import { ROUNDING } from "./statistics.js";
+import { ROUNDING, type Estimate } from "./statistics.js";
 
 /** The props of {@link Optimize}. */
 export interface OptimizeProps<T, Output = unknown>
@@ -41,8 +41,8 @@ export interface OptimizeProps<T, Output = unknown>
 
 /** A candidate that `<Optimize>` measured. */
 export interface ScoredCandidate extends Candidate {
-  /** Its mean on the validation rows. */
-  readonly score: number;
+  /** Its mean on the validation rows, or null if none could be scored. */
+  readonly score: number | null;
   /** Whether it beat the best before it. */
   readonly kept: boolean;
 }
@@ -53,13 +53,13 @@ export interface Optimized {
   readonly settings: { readonly instructions: string };
   readonly improved: boolean;
   /** The mean of `settings` on validation. They were chosen for it, so it flatters them. */
-  readonly score: number;
-  /** The mean of the baseline on validation. */
-  readonly baselineScore: number;
+  readonly score: number | null;
+  /** The mean of the baseline on validation. If no row could be scored it is null, as is `score`. */
+  readonly baselineScore: number | null;
   /** Each candidate after the baseline, in order. */
-  readonly history: readonly ScoredCandidate[];
-  /** How much of the budget went. */
-  readonly spent: number;
+  readonly candidates: readonly ScoredCandidate[];
+  /** How much of `budget` went: the runs of the workflow and the rewrites. */
+  readonly budgetUsed: number;
   /** What the search used, the steps that were reused included. */
   readonly usage: Usage;
 }
@@ -138,16 +138,16 @@ async function search<T, Output>(
   let best: Candidate = { instructions: props.instructions, examples: [] };
   const baseline = await measure(ctx, best, dataset.validation, props);
   let toBeat = baseline;
-  let spent = costs.baseline;
-  const history: ScoredCandidate[] = [];
+  let budgetUsed = costs.baseline;
+  const candidates: ScoredCandidate[] = [];
   const tried = new Set([keyOf(best)]);
 
-  for (let round = 1; toBeat.mean < 1 && spent + costs.round <= budget; round++) {
+  for (let round = 1; canBeBeaten(toBeat) && budgetUsed + costs.round <= budget; round++) {
     const batch = shuffled(dataset.train, [seed, round]).slice(0, ROWS_PER_ROUND);
     const rows = (await measure(ctx, best, batch, props)).rows.filter(
       ({ score }) => score !== null,
     );
-    spent += costs.batch;
+    budgetUsed += costs.batch;
 
     const rewrites =
       rewriter !== false &&
@@ -156,15 +156,16 @@ async function search<T, Output>(
     const candidate: Candidate = rewrites
       ? await withRewrite(ctx, `rewrite-${round}`, best, rows, { ...props, rewriter })
       : withExamples(best, rows, props, maxExamples);
-    spent += Number(rewrites);
+    budgetUsed += Number(rewrites);
     if (tried.has(keyOf(candidate))) continue;
     tried.add(keyOf(candidate));
 
     const measured = await measure(ctx, candidate, dataset.validation, props);
-    spent += costs.baseline;
+    budgetUsed += costs.baseline;
+    const gain = difference(measured, toBeat).mean ?? 0;
     // A candidate must not win by leaving its worst rows unscored.
-    const kept = difference(measured, toBeat).mean > ROUNDING && measured.count >= toBeat.count;
-    history.push({ ...candidate, score: measured.mean, kept });
+    const kept = gain > ROUNDING && measured.count >= toBeat.count;
+    candidates.push({ ...candidate, score: measured.mean, kept });
     if (kept) [best, toBeat] = [candidate, measured];
   }
 
@@ -173,10 +174,14 @@ async function search<T, Output>(
     improved: toBeat !== baseline,
     score: toBeat.mean,
     baselineScore: baseline.mean,
-    history,
-    spent,
+    candidates,
+    budgetUsed,
     usage: ctx.usage(),
   };
+}
+
+function canBeBeaten({ mean }: Estimate): boolean {
+  return mean !== null && mean < 1;
 }
 
 /** Its steps are named after the candidate, so that no candidate pays for a row twice. */

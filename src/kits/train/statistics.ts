@@ -1,7 +1,7 @@
 /** A mean, and its 95% confidence interval. */
 export interface Estimate {
-  /** NaN when there is nothing to average. */
-  readonly mean: number;
+  /** Null when there is nothing to average. */
+  readonly mean: number | null;
   readonly low: number;
   readonly high: number;
   /** How many rows it rests on. */
@@ -45,8 +45,9 @@ function wilsonInterval(scores: readonly number[]): Estimate {
 
 function studentInterval(values: readonly number[], least: number, most: number): Estimate {
   const count = values.length;
+  if (count === 0) return { mean: null, low: least, high: most, count };
   const centre = mean(values);
-  if (count < 2) return { mean: centre, low: least, high: most, count };
+  if (count === 1) return { mean: centre, low: least, high: most, count };
   const standardError = Math.sqrt(mean(values.map((value) => (value - centre) ** 2)) / (count - 1));
   const margin = criticalT(count - 1) * standardError;
   return {
