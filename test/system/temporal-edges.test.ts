@@ -158,6 +158,16 @@ test("result() outlasts an outage, but not a refusal", async () => {
   await expect(run.result()).rejects.toMatchObject({ name: "AbortError" });
 });
 
+test("closing the client rejects a pending result()", async () => {
+  const client = temporalClient({ store: memoryStore(), address, taskQueue: randomUUID() });
+  const run = await client.start("any");
+  const result = run.result().catch((error) => error.message);
+  // By the end of another call to Temporal, the wait is under way.
+  await client.start("any");
+  await client.close();
+  expect(await result).toMatch(/client was closed while it waited/);
+});
+
 test("however many runs are started at once, few are locked at once", async () => {
   vi.spyOn(WorkflowClient.prototype, "signalWithStart").mockResolvedValue(null);
   const store = memoryStore();

@@ -49,6 +49,28 @@ describe("on two workers", () => {
     expect(statusesOf(await childrenOf("brood"))).toEqual(Array(20).fill("done"));
   });
 
+  test("a parent parks, shows its child's approval, and wakes when the command gives it", async () => {
+    const run = await start("parent", "asking", {
+      children: [["Patient", { tag: "asking", ms: 0 }]],
+    });
+    await parkedOn("asking", "child-0/consent");
+    const seen = [];
+    const following = (async () => {
+      for await (const { status, steps } of run.follow()) seen.push([status, steps["child-0"]]);
+    })();
+    const approved = await project().june("approve", "asking", "--store", fleet.url);
+    expect(approved).toMatchObject({ code: 0, stderr: "Approved child-0/consent.\n" });
+    expect(await run.result()).toEqual([{ approved: true }]);
+    await following;
+    expect((await project().june("resume", "asking", "--store", fleet.url)).stderr).toContain(
+      "belongs to a fleet",
+    );
+    expect([seen[0], seen.at(-1)]).toEqual([
+      ["waiting", "waiting"],
+      ["done", "done"],
+    ]);
+  });
+
   test.concurrent("one run id is one run, however often it is started", async () => {
     const runs = await Promise.all(range(5).map(() => start("part", "once", { n: 3 })));
     expect(await Promise.all(runs.map((run) => run.result()))).toEqual(Array(5).fill(9));
@@ -144,28 +166,6 @@ describe("on two workers", () => {
     await expect(run.answer("consent", { approved: true })).rejects.toMatchObject({
       reason: "withdrawn",
     });
-  });
-
-  test.concurrent("a parent parks, shows its child's approval, and wakes when the command gives it", async () => {
-    const run = await start("parent", "asking", {
-      children: [["Patient", { tag: "asking", ms: 0 }]],
-    });
-    await parkedOn("asking", "child-0/consent");
-    const seen = [];
-    const following = (async () => {
-      for await (const { status, steps } of run.follow()) seen.push([status, steps["child-0"]]);
-    })();
-    const approved = await project().june("approve", "asking", "--store", fleet.url);
-    expect(approved).toMatchObject({ code: 0, stderr: "Approved child-0/consent.\n" });
-    expect(await run.result()).toEqual([{ approved: true }]);
-    await following;
-    expect((await project().june("resume", "asking", "--store", fleet.url)).stderr).toContain(
-      "belongs to a fleet",
-    );
-    expect([seen[0], seen.at(-1)]).toEqual([
-      ["waiting", "waiting"],
-      ["done", "done"],
-    ]);
   });
 
   test.concurrent("a message that is sent to a child before it begins is kept for it", async () => {

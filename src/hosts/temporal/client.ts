@@ -32,7 +32,7 @@ export interface TemporalClient {
   ): Promise<TemporalRun<T>>;
   /** A run that was started before, by any client. */
   run<T = unknown>(runId: string): TemporalRun<T>;
-  /** Lets go of the connection to Temporal. Runs go on, and the store stays open. */
+  /** Lets go of the connection to Temporal. Runs go on, a pending `result()` rejects, and the store stays open. */
   close(): Promise<void>;
 }
 

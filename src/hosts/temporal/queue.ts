@@ -3,6 +3,7 @@ import type { Client, TLSConfig } from "@temporalio/client";
 import { errorInfo, JuneError, quote, UsageError } from "../../core/errors.js";
 import type { TemporalOptions } from "./types.js";
 import { type Ticket, WAKE_SIGNAL, WORKFLOW_TYPE } from "./protocol.js";
+import { isOutage, retriesOf } from "./retry.js";
 import { loadSdk } from "./sdk.js";
 import { workflowIdOf } from "./workflow-id.js";
 
@@ -23,6 +24,7 @@ export class Queue {
   readonly namespace: string;
   readonly target: Target;
   #connecting: Promise<{ sdk: Sdk; client: Client }> | undefined;
+  readonly #closing = new AbortController();
 
   constructor(options: TemporalOptions) {
     const { address = "127.0.0.1:7233", namespace = "default", taskQueue = "june" } = options;
@@ -66,13 +68,20 @@ export class Queue {
   /** Resolves once the run has no open workflow, however that came about. It outlasts an outage. */
   async closed(runId: string): Promise<void> {
     const { sdk, client } = await this.connect();
+    const handle = client.workflow.getHandle(workflowIdOf(this.name, runId));
     for (; ; await delay(RETRY_MS)) {
       try {
-        await client.workflow.getHandle(workflowIdOf(this.name, runId)).result();
+        await handle.result();
         return;
       } catch (error) {
         if (error instanceof sdk.WorkflowFailedError) return;
         if (error instanceof sdk.WorkflowNotFoundError) return;
+        if (this.#closing.signal.aborted) {
+          throw new JuneError(
+            `The client was closed while it waited for run ${quote(runId)}. The run goes on, ` +
+              "and another client can get its result.",
+          );
+        }
         if (!isOutage(sdk, error)) throw error;
       }
     }
@@ -92,6 +101,7 @@ export class Queue {
   }
 
   async close(): Promise<void> {
+    this.#closing.abort();
     const open = await this.#connecting?.catch(() => undefined);
     await open?.client.connection.close();
   }
@@ -99,7 +109,11 @@ export class Queue {
   async #open(): Promise<{ sdk: Sdk; client: Client }> {
     const sdk = await loadSdk(() => import("@temporalio/client"));
     try {
-      const connection = await sdk.Connection.connect({ ...this.target, connectTimeout: 5000 });
+      const connection = await sdk.Connection.connect({
+        ...this.target,
+        connectTimeout: 5000,
+        interceptors: retriesOf(sdk, this.#closing.signal),
+      });
       return { sdk, client: new sdk.Client({ connection, namespace: this.namespace }) };
     } catch (cause) {
       throw new JuneError(
@@ -118,12 +132,4 @@ export class Queue {
 function isWokenAlready(error: unknown): boolean {
   const cause = error instanceof Error ? error.cause : undefined;
   return cause instanceof Error && cause.message.includes("limit for signal events");
-}
-
-/** Whether a call failed for a reason that passes. The SDK itself tries for only about 20 seconds. */
-function isOutage(sdk: Sdk, error: unknown): boolean {
-  const cause = error instanceof sdk.ServiceError ? error.cause : undefined;
-  return (
-    sdk.isGrpcServiceError(cause) && (sdk.isRetryableError(cause) || sdk.isGrpcDeadlineError(cause))
-  );
 }
