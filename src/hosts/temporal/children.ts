@@ -39,6 +39,9 @@ export async function startChildren(
   }
 
   await Promise.all(waits.map(start));
+  // A cancel of the parent that came meanwhile found no run for those that had not been created.
+  const ids = waits.map(([waitId]) => waitId);
+  await cancelChildren(fleet, await fleet.store.rows(parentId, "waits", ids));
 }
 
 /** Cancels the child of each child wait among `rows` that was given up, unless a newer wait has it. */
