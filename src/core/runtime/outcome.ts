@@ -7,6 +7,7 @@ import { type StepFacts, toTrace, type TraceNode } from "../trace.js";
 import type { Wait } from "../waits/wait.js";
 import type { Driver } from "./driver.js";
 import type { Engine } from "./engine.js";
+import { nextTurn } from "./macrotask.js";
 
 interface OutcomeDetails {
   /** The result of each step that finished or was reused in this run. */
@@ -47,9 +48,9 @@ export function traceOf(engine: Engine): TraceNode {
 }
 
 /** The snapshot and the trace are as large as the run, so they are only built if they are read. */
-export function outcomeOfRun<T>(engine: Engine, driver: Driver<T>): Outcome<T> {
+export async function outcomeOfRun<T>(engine: Engine, driver: Driver<T>): Promise<Outcome<T>> {
   const { state } = engine;
-  const { steps, failed } = resultsOf(state);
+  const { steps, failed } = await resultsOf(state);
   let snapshot: Snapshot | undefined;
   let trace: TraceNode | undefined;
   return {
@@ -69,11 +70,16 @@ export function outcomeOfRun<T>(engine: Engine, driver: Driver<T>): Outcome<T> {
   };
 }
 
-function resultsOf(state: State): Pick<OutcomeDetails, "steps" | "failed"> {
+/** Entering this many results takes a few milliseconds. Then the event loop gets a turn. */
+const SLICE_STEPS = 5000;
+
+async function resultsOf(state: State): Promise<Pick<OutcomeDetails, "steps" | "failed">> {
   // With no prototype until they are filled, "__proto__" is an id like any other.
   const steps: Record<string, unknown> = Object.create(null);
   const failed: Record<string, ErrorInfo> = Object.create(null);
+  let entered = 0;
   for (const step of settledSteps(state)) {
+    if (++entered % SLICE_STEPS === 0) await nextTurn();
     if (step.status === "done") steps[step.id] = step.value;
     else failed[step.id] = errorInfo(step.error);
   }
