@@ -184,3 +184,20 @@ test("a large run has its log in chunks and its tree in pages", async () => {
   expect(chunks.flatMap(({ log }) => log?.length ?? [])).toEqual([4000, 2]);
   expect(chunks.flatMap(({ nodes }) => nodes?.length ?? [])).toEqual([1000, 1000]);
 });
+
+test("a resume leaves a page of reused steps where it is, and they read as reused", async () => {
+  const options = stored();
+  const body = (count) => async (ctx) => {
+    for (let at = 0; at < count; at++) await ctx.step(`${at}`, () => 1);
+  };
+  await workflow(body(1001), options);
+  const [[first]] = (await read(options)).json.head.tree.pages;
+  await workflow(body(1002), options);
+  const { json, history } = await read(options);
+  expect(json.head.tree.pages.map(([chunk, , reused]) => [chunk === first, reused])).toEqual([
+    [true, true],
+    [false, undefined],
+  ]);
+  const statuses = history.tree.nodes.map(([, , , status]) => status);
+  expect(statuses).toEqual([...Array(1001).fill("reused"), "done"]);
+});

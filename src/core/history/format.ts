@@ -20,7 +20,8 @@ export interface Head {
   readonly tree?: { readonly start: number; readonly pages: readonly PageRef[] };
 }
 
-type PageRef = readonly [chunk: number, digest: string];
+/** With `reused`, each step that the page has as `"done"` was reused. So a resume needn't rewrite it. */
+type PageRef = readonly [chunk: number, digest: string, reused?: true];
 
 export function chunkId(number: number): string {
   return `chunk:${String(number).padStart(10, "0")}`;

@@ -64,7 +64,11 @@ export class History {
     if (head.tree === undefined) return;
     const ids = head.tree.pages.map(([number]) => chunkId(number));
     this.#pages = new Map(ids.map((id) => [id, this.#pages.get(id) ?? []]));
-    this.tree = { start: head.tree.start, nodes: [...this.#pages.values()].flat() };
+    const nodes = head.tree.pages.flatMap(([number, , reused]) => {
+      const page = this.#pages.get(chunkId(number)) ?? [];
+      return reused ? page.map(asReused) : page;
+    });
+    this.tree = { start: head.tree.start, nodes };
   }
 
   #addLog({ start: number, at: base, log }: LogChunk, chunk: number): void {
@@ -94,4 +98,8 @@ export class History {
       }
     }
   }
+}
+
+function asReused(node: TreeNode): TreeNode {
+  return node[3] === "done" ? (node.with(3, "reused") as unknown as TreeNode) : node;
 }

@@ -21,11 +21,19 @@ export interface Page {
   readonly text: string;
   /** Tells whether the page has changed. A rare miss only leaves the inspector an older page. */
   readonly digest: string;
+  /** Whether `text` says `"done"` for `"reused"`. */
+  readonly reused: boolean;
 }
 
+/** Takes over `nodes`. */
 export function toPage(nodes: readonly TreeNode[]): Page {
+  const has = (status: TreeNode[3]): boolean => nodes.some((node) => node[3] === status);
+  const reused = !has("done") && has("reused");
+  for (const node of reused ? (nodes as unknown as unknown[][]) : []) {
+    if (node[3] === "reused") node[3] = "done";
+  }
   const text = JSON.stringify({ nodes });
-  return { text, digest: `${text.length}:${Hash.string(text)}` };
+  return { text, digest: `${text.length}:${Hash.string(text)}`, reused };
 }
 
 /** The head that earlier starts left, or undefined if this June must leave their history alone. */
@@ -82,11 +90,12 @@ export class Writer {
   /** Replaces the tree. A page that has not changed stays where it is. */
   tree(pages: readonly Page[]): void {
     const before = this.#head.tree?.pages ?? [];
-    const after = pages.map(({ text, digest }, at) =>
-      before[at]?.[1] === digest ? before[at] : ([this.#append(text), digest] as const),
-    );
-    for (const [at, page] of before.entries()) {
-      if (after[at] !== page) this.#put(chunkId(page[0]), undefined);
+    const after = pages.map(({ text, digest, reused }, at) => {
+      const chunk = before[at]?.[1] === digest ? before[at][0] : this.#append(text);
+      return reused ? ([chunk, digest, true] as const) : ([chunk, digest] as const);
+    });
+    for (const [at, [chunk]] of before.entries()) {
+      if (after[at]?.[0] !== chunk) this.#put(chunkId(chunk), undefined);
     }
     this.#head = { ...this.#head, tree: { start: this.#head.starts, pages: after } };
     this.#put(HEAD_ID, JSON.stringify(this.#head));
