@@ -1,4 +1,6 @@
 // June beside its peers and the floor, on SQLite.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { measure, medianBy, show, table, within, withFile } from "./harness.js";
 
 const STEPS = 10_000;
@@ -12,12 +14,36 @@ const SUBJECTS = {
 
 const perStep = (workload) => (subject, file) => measure({ subject, workload, file, steps: STEPS });
 
-const resumeAt = (gate) => (subject, file) => {
-  measure({ subject, workload: "fanOut", file, steps: STEPS, gate });
-  return measure({ subject, workload: "resume", file, steps: STEPS, gate, resumed: true });
-};
+/** The fan-out is run up to its gate once, and each round resumes a copy of its files. */
+function resumeAt(gate) {
+  const request = { steps: STEPS, gate };
+  const parked = new Map();
+  return (subject, file) => {
+    if (!parked.has(subject)) {
+      parked.set(
+        subject,
+        withFile((first) => {
+          measure({ ...request, subject, workload: "fanOut", file: first });
+          return readFolder(dirname(first));
+        }),
+      );
+    }
+    for (const [name, content] of parked.get(subject)) {
+      writeFileSync(join(dirname(file), name), content, { flush: true });
+    }
+    return measure({ ...request, subject, workload: "resume", file, resumed: true });
+  };
+}
 
-/** `limits` is the most CPU that June may use, as a share of the faster peer's. */
+const readFolder = (folder) =>
+  readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ name }) => [name, readFileSync(join(folder, name))]);
+
+/**
+ * `limits` is the most CPU that June may use, as a share of the faster peer's. Short workloads
+ * are the noisiest, so those with a limit get more rounds.
+ */
 const WORKLOADS = [
   {
     name: "fan-out",
@@ -28,6 +54,7 @@ const WORKLOADS = [
   {
     name: "resume within a fan-out",
     take: resumeAt("last item"),
+    isShort: true,
     limits: { "June, workflow()": 0.75 },
   },
   { name: "resume after a fan-out", take: resumeAt("end"), limits: {} },
@@ -37,6 +64,7 @@ const WORKLOADS = [
       const figures = measure({ subject, workload: "chain", file, steps: 1, cold: true });
       return { ...figures, cpuMs: figures.processCpuMs, wallMs: figures.processWallMs };
     },
+    isShort: true,
     limits: { "June, React": 0.6 },
   },
 ];
@@ -52,9 +80,9 @@ export function compare(repeats) {
     "CPU / faster peer",
   ]);
   return WORKLOADS.map((workload) => {
-    const { name, limits } = workload;
+    const { name, limits, isShort } = workload;
     // The subjects take turns, so that a slow minute of the machine falls on all of them.
-    const rounds = Array.from({ length: repeats }, () =>
+    const rounds = Array.from({ length: isShort ? 3 * repeats : repeats }, () =>
       Object.values(SUBJECTS).map((subject) => withFile((file) => workload.take(subject, file))),
     );
     const medians = Object.keys(SUBJECTS).map((label, at) => ({
