@@ -9,6 +9,8 @@ export interface Key {
   readonly parts?: Readonly<Record<string, string>>;
 }
 
+// Node loads its crypto modules on this read.
+const { crypto } = globalThis;
 const encoder = new TextEncoder();
 /** Making a buffer for a short text costs more than hashing it. */
 const scratch = new Uint8Array(12_288);

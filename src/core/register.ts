@@ -29,7 +29,7 @@ export class Register<T> {
   /** Removes all the entries, and gives them in order. */
   takeAll(): T[] {
     const all = this.#entries.filter((value) => value !== undefined);
-    this.#entries.fill(undefined);
+    if (all.length > 0) this.#entries.fill(undefined);
     return all;
   }
 }

@@ -1,4 +1,5 @@
 import { getEventListeners } from "node:events";
+import { inspect } from "node:util";
 import { approval, memoryStore, plan, sleep, workflow } from "june/core";
 import { describe, expect, test, vi } from "vitest";
 import { eventLog, flaky, manualSteps, nodeOf, throwing } from "../support/steps.js";
@@ -286,4 +287,20 @@ describe("plan", () => {
       waiting: [{ id: "nap" }],
     });
   });
+});
+
+test("console.log shows an outcome's steps", async () => {
+  expect(inspect(await workflow((ctx) => ctx.step("a", () => 1)))).toContain("steps: { a: 1 }");
+});
+
+test("a stored chain of instant steps lets timers fire", async () => {
+  const store = memoryStore();
+  const handle = workflow(
+    async (ctx) => {
+      for (let at = 0; ; at++) await ctx.step(`${at}`, () => at);
+    },
+    { store, runId: "endless", maxSteps: 200_000 },
+  );
+  setTimeout(() => handle.abort("enough"), 20);
+  await expect(handle).rejects.toBe("enough");
 });

@@ -20,6 +20,18 @@ const MAX_BATCH = 256;
 const holderOf = Symbol("holder");
 type Numbered = Claim & { [holderOf]?: number | undefined };
 
+const NONE = [] as const;
+
+function letGo(claims: readonly Numbered[]): Released[] {
+  const released: Released[] = [];
+  for (const claim of claims) {
+    const holder = claim[holderOf];
+    if (holder !== undefined) released.push({ id: claim.id, holder });
+    claim[holderOf] = undefined;
+  }
+  return released;
+}
+
 /** What claims need from their run. */
 export interface ClaimsHost {
   readonly ledger: Ledger;
@@ -48,13 +60,8 @@ export class Claims {
   }
 
   /** A released claim hears nothing from now on. New holds alone needn't be applied all at once. */
-  reconcile({ hold = [], release = [], retry = [] }: ClaimChanges): void {
-    const released: Released[] = [];
-    for (const claim of release as readonly Numbered[]) {
-      const holder = claim[holderOf];
-      if (holder !== undefined) released.push({ id: claim.id, holder });
-      claim[holderOf] = undefined;
-    }
+  reconcile({ hold = NONE, release = NONE, retry = NONE }: ClaimChanges): void {
+    const released = release.length > 0 ? letGo(release) : NONE;
     if (released.length > 0 || retry.length > 0) {
       this.#sendBatch(released, retry);
       for (const claim of hold) this.#add(claim);
@@ -64,7 +71,7 @@ export class Claims {
     for (const claim of hold) {
       const batch = this.#batch;
       const isOpen = batch !== undefined && this.#host.mailbox.endsWith(batch.task);
-      if (!isOpen || batch.hold.length >= MAX_BATCH) this.#sendBatch([], []);
+      if (!isOpen || batch.hold.length >= MAX_BATCH) this.#sendBatch(NONE, NONE);
       this.#add(claim);
     }
   }

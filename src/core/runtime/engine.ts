@@ -163,6 +163,7 @@ export class Engine implements Runtime {
         return this.ledger.save(command.change);
       case "Confirm": {
         const { id, attempt } = command;
+        if (this.state.executing === 1) this.ledger.hurry();
         return this.ledger.whenWritten(() => this.send({ type: "Saved", id, attempt }));
       }
       case "Alarm":

@@ -7,7 +7,7 @@ export class EventStream {
 
   publish(event: RunEvent): void {
     if (event.type === "run.settled") this.#last = event;
-    for (const reader of this.#readers) reader(event);
+    if (this.#readers.size > 0) for (const reader of this.#readers) reader(event);
   }
 
   /** Ends after `run.settled`, which is all that a reader who comes later gets. */

@@ -21,6 +21,7 @@ export class Ledger {
   readonly #unwritten: Change[] = [];
   readonly #waiters: (() => void)[] = [];
   #writing: Promise<void> | undefined;
+  #isGroupComplete = false;
   #failure: { error: unknown } | undefined;
 
   constructor(onError: (error: unknown) => void) {
@@ -82,6 +83,11 @@ export class Ledger {
     else if (!this.#failure) callback();
   }
 
+  /** Nothing is about to join the changes so far, so they needn't wait for the turn's end. */
+  hurry(): void {
+    this.#isGroupComplete = this.#writing !== undefined;
+  }
+
   /** Resolves once all that has been saved so far is on disk; never, if a write fails. */
   written(): Promise<void> {
     return new Promise((resolve) => this.whenWritten(resolve));
@@ -104,7 +110,9 @@ export class Ledger {
   async #write(lease: Lease): Promise<void> {
     try {
       do {
-        await nextTurn();
+        await Promise.resolve();
+        if (!this.#isGroupComplete) await nextTurn();
+        this.#isGroupComplete = false;
         const changes = this.#unwritten.splice(0);
         const waiters = this.#waiters.splice(0);
         if (changes.length > 0) await lease.write(changes);

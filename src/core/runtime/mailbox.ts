@@ -43,14 +43,13 @@ export class Mailbox<T> {
 
   async deliver(to: Recipient<T>): Promise<void> {
     let sliceEnd = performance.now() + SLICE_MS;
-    let delivered = 0;
     for (;;) {
       if (this.#items.length > 0) {
         const batch = this.#items;
         this.#items = [];
         for (const item of batch) {
           to.receive(item);
-          if (++delivered % 16 !== 0 || performance.now() < sliceEnd) continue;
+          if (performance.now() < sliceEnd) continue;
           await nextTurn();
           sliceEnd = performance.now() + SLICE_MS;
         }

@@ -7,7 +7,6 @@ import { type StepFacts, toTrace, type TraceNode } from "../trace.js";
 import type { Wait } from "../waits/wait.js";
 import type { Driver } from "./driver.js";
 import type { Engine } from "./engine.js";
-import { nextTurn } from "./macrotask.js";
 
 interface OutcomeDetails {
   /** The result of each step that finished or was reused in this run. */
@@ -47,39 +46,44 @@ export function traceOf(engine: Engine): TraceNode {
   return toTrace(engine.nests.graft(engine.driver.outline()), factsOf(engine));
 }
 
-/** The snapshot and the trace are as large as the run, so they are only built if they are read. */
-export async function outcomeOfRun<T>(engine: Engine, driver: Driver<T>): Promise<Outcome<T>> {
+/** What is as large as the run is only built if it is read. */
+export function outcomeOfRun<T>(engine: Engine, driver: Driver<T>): Outcome<T> {
   const { state } = engine;
-  const { steps, failed } = await resultsOf(state);
+  let results: ReturnType<typeof resultsOf> | undefined;
   let snapshot: Snapshot | undefined;
+  let usage: RunUsage | undefined;
   let trace: TraceNode | undefined;
-  return {
+  const outcome: Outcome<T> = {
     ...(state.ending?.status === "done"
       ? { status: "done", value: driver.value() }
       : { status: "waiting", value: undefined }),
-    steps,
-    failed,
+    get steps() {
+      return (results ??= resultsOf(state)).steps;
+    },
+    get failed() {
+      return (results ??= resultsOf(state)).failed;
+    },
     get snapshot() {
       return (snapshot ??= snapshotOf(engine));
     },
     get trace() {
       return (trace ??= traceOf(engine));
     },
-    usage: engine.meter.usage(),
+    get usage() {
+      return (usage ??= engine.meter.usage());
+    },
     waiting: pendingWaits(state),
   };
+  // Otherwise `console.log` would show "[Getter]" for those.
+  const inspect = Symbol.for("nodejs.util.inspect.custom");
+  return Object.defineProperty(outcome, inspect, { value: () => ({ ...outcome }) });
 }
 
-/** Entering this many results takes a few milliseconds. Then the event loop gets a turn. */
-const SLICE_STEPS = 5000;
-
-async function resultsOf(state: State): Promise<Pick<OutcomeDetails, "steps" | "failed">> {
+function resultsOf(state: State): Pick<OutcomeDetails, "steps" | "failed"> {
   // With no prototype until they are filled, "__proto__" is an id like any other.
   const steps: Record<string, unknown> = Object.create(null);
   const failed: Record<string, ErrorInfo> = Object.create(null);
-  let entered = 0;
   for (const step of settledSteps(state)) {
-    if (++entered % SLICE_STEPS === 0) await nextTurn();
     if (step.status === "done") steps[step.id] = step.value;
     else failed[step.id] = errorInfo(step.error);
   }
