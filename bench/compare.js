@@ -1,7 +1,8 @@
 // June beside its peers and the floor, on SQLite.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { measure, medianBy, show, table, within, withFile } from "./harness.js";
+import { execFileSync } from "node:child_process";
+import { cpSync } from "node:fs";
+import { dirname } from "node:path";
+import { measure, medianBy, newFile, show, table, within, withFile } from "./harness.js";
 
 const STEPS = 10_000;
 const SUBJECTS = {
@@ -20,25 +21,15 @@ function resumeAt(gate) {
   const parked = new Map();
   return (subject, file) => {
     if (!parked.has(subject)) {
-      parked.set(
-        subject,
-        withFile((first) => {
-          measure({ ...request, subject, workload: "fanOut", file: first });
-          return readFolder(dirname(first));
-        }),
-      );
+      parked.set(subject, newFile());
+      measure({ ...request, subject, workload: "fanOut", file: parked.get(subject) });
     }
-    for (const [name, content] of parked.get(subject)) {
-      writeFileSync(join(dirname(file), name), content, { flush: true });
-    }
+    cpSync(dirname(parked.get(subject)), dirname(file), { recursive: true });
+    // Or the first commit would pay for writing the whole copy to disk.
+    execFileSync("sync");
     return measure({ ...request, subject, workload: "resume", file, resumed: true });
   };
 }
-
-const readFolder = (folder) =>
-  readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map(({ name }) => [name, readFileSync(join(folder, name))]);
 
 /**
  * `limits` is the most CPU that June may use, as a share of the faster peer's. Short workloads

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const script = fileURLToPath(new URL("measure.js", import.meta.url));
@@ -24,13 +24,19 @@ export function measure({ react = "production", ...request }) {
   return { ...figures, usPerStep: (figures.cpuMs * 1000) / request.steps };
 }
 
-/** Calls `use` with the path of a file that doesn't exist yet, and removes it afterwards. */
+const scratch = mkdtempSync(join(tmpdir(), "june-bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+
+/** The path of a file that doesn't exist yet, in a folder of its own. */
+export const newFile = () => join(mkdtempSync(join(scratch, "run-")), "data");
+
+/** Calls `use` with a new file, and removes it afterwards. */
 export function withFile(use) {
-  const folder = mkdtempSync(join(tmpdir(), "june-bench-"));
+  const file = newFile();
   try {
-    return use(join(folder, "data"));
+    return use(file);
   } finally {
-    rmSync(folder, { recursive: true });
+    rmSync(dirname(file), { recursive: true });
   }
 }
 
