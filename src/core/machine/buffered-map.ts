@@ -9,6 +9,8 @@ export interface BufferedMap<V> {
   readonly map: HashMap.HashMap<string, V>;
   /** The changes that `map` doesn't have yet, latest first. */
   readonly buffer: Change<V> | undefined;
+  /** Between `open` and `seal`, changes are made in place. */
+  readonly isOpen: boolean;
 }
 
 interface Change<V> {
@@ -23,7 +25,7 @@ interface Change<V> {
 const BUFFER_LENGTH = 128;
 
 export function empty<V>(): BufferedMap<V> {
-  return { map: HashMap.empty(), buffer: undefined };
+  return { map: HashMap.empty(), buffer: undefined, isOpen: false };
 }
 
 export function get<V>({ map, buffer }: BufferedMap<V>, id: string): V | undefined {
@@ -38,20 +40,40 @@ export function get<V>({ map, buffer }: BufferedMap<V>, id: string): V | undefin
 /** Sets the value of `id` or, given none, removes it. */
 export function set<V>(self: BufferedMap<V>, id: string, value: V | undefined): BufferedMap<V> {
   const { map, buffer: earlier } = self;
+  if (self.isOpen) {
+    put(map, id, value);
+    return self;
+  }
   const length = (earlier?.length ?? 0) + 1;
-  const next = { map, buffer: { id, hash: Hash.string(id), value, earlier, length } };
-  return length < BUFFER_LENGTH ? next : { map: toHashMap(next), buffer: undefined };
+  const next = {
+    map,
+    buffer: { id, hash: Hash.string(id), value, earlier, length },
+    isOpen: false,
+  };
+  return length < BUFFER_LENGTH ? next : seal(open(next));
 }
 
-export function toHashMap<V>({ map, buffer }: BufferedMap<V>): HashMap.HashMap<string, V> {
-  return HashMap.mutate(map, (draft) => {
-    const seen = new Set<string>();
-    for (let change = buffer; change; change = change.earlier) {
-      const { id, value } = change;
-      if (seen.has(id)) continue;
-      seen.add(id);
-      if (value === undefined) HashMap.remove(draft, id);
-      else HashMap.set(draft, id, value);
-    }
-  });
+/** A private copy with no buffer, for a burst of changes to different ids. */
+export function open<V>({ map, buffer }: BufferedMap<V>): BufferedMap<V> {
+  const draft = HashMap.beginMutation(map);
+  const seen = new Set<string>();
+  for (let change = buffer; change; change = change.earlier) {
+    if (!seen.has(change.id)) put(draft, change.id, change.value);
+    seen.add(change.id);
+  }
+  return { map: draft, buffer: undefined, isOpen: true };
+}
+
+/** Makes what `open` gave immutable. */
+export function seal<V>({ map }: BufferedMap<V>): BufferedMap<V> {
+  return { map: HashMap.endMutation(map), buffer: undefined, isOpen: false };
+}
+
+export function toHashMap<V>(self: BufferedMap<V>): HashMap.HashMap<string, V> {
+  return seal(open(self)).map;
+}
+
+function put<V>(draft: HashMap.HashMap<string, V>, id: string, value: V | undefined): void {
+  if (value === undefined) HashMap.remove(draft, id);
+  else HashMap.set(draft, id, value);
 }

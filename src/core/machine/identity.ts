@@ -3,6 +3,7 @@ import { DuplicateStepIdError, LimitExceededError, quote } from "../errors.js";
 import type { RunEvent } from "../events.js";
 import { changedParts } from "../key.js";
 import type { ScopeNode } from "../scope.js";
+import { open, seal } from "./buffered-map.js";
 import { addHolder, isHeld, removeHolder } from "./holders.js";
 import { abort, clearFailures, hasResult, noteFailure, notify } from "./outcomes.js";
 import { dropPause } from "./pauses.js";
@@ -13,12 +14,24 @@ import { isLive, type LiveStep, lookup, stepOf, type Step } from "./state.js";
 import { announce, emit, putStep, type Turn, update } from "./turn.js";
 import { beginWaiting } from "./waiting.js";
 
+type Changes = Extract<Message, { type: "Reconcile" }>;
+
+/** From this many new holds on, buffering their steps would only be a detour. */
+const BURST = 32;
+
+export function reconcile(turn: Turn, changes: Changes): void {
+  if ((changes.hold?.length ?? 0) < BURST) return applyChanges(turn, changes);
+  turn.state.steps = open(turn.state.steps);
+  applyChanges(turn, changes);
+  turn.state.steps = seal(turn.state.steps);
+}
+
 /**
  * New holds come before orphans are aborted, so a step that only moves keeps running. Holds under
  * a retried boundary come last: what ran under it is aborted and starts afresh, however quickly
  * the retry followed the catch.
  */
-export function reconcile(turn: Turn, changes: Extract<Message, { type: "Reconcile" }>): void {
+function applyChanges(turn: Turn, changes: Changes): void {
   const { hold = [], release = [], retry = [] } = changes;
   const retried = retry.length > 0 && new Set(retry.map(({ id }) => id));
   const afresh: Hold[] = [];

@@ -25,12 +25,7 @@ export function enqueue(turn: Turn, before: LiveStep | undefined, draft: LiveSte
 /** Starts queued steps, best first, while the run has slots. */
 export function fillSlots(turn: Turn): void {
   const { state } = turn;
-  // Steps that are queued together take one place in the heap, so a long queue is as quick as a short.
-  const first = turn.queued.reduceRight<Ticket | undefined>(
-    (next, { id, attempt }) => ({ id, attempt, priority: state.priority, next }),
-    undefined,
-  );
-  if (first) state.queue = push(state.queue, first);
+  if (turn.queued.length > 0) lineUp(turn);
   if (state.phase !== "open" || state.unwinding) return;
   while (state.queue !== undefined && state.slots < state.config.concurrency) {
     const ticket = state.queue.top;
@@ -39,6 +34,17 @@ export function fillSlots(turn: Turn): void {
     if (step?.status === "queued") admit(turn, step, ticket);
     if (ticket.from !== undefined) adjustCap(turn, ticket.from, 0);
   }
+}
+
+/** Steps that are queued together take one place in the heap, so a long queue is as quick as a short. */
+function lineUp({ state, queued }: Turn): void {
+  const first = queued
+    .splice(0)
+    .reduceRight<Ticket | undefined>(
+      (next, { id, attempt }) => ({ id, attempt, priority: state.priority, next }),
+      undefined,
+    );
+  if (first) state.queue = push(state.queue, first);
 }
 
 function admit(turn: Turn, step: LiveStep, ticket: Ticket): void {

@@ -16,18 +16,25 @@ export interface Transition<S = State> {
 
 /** Decides everything about a run. It reads no clock, does no I/O, and leaves `state` as it is. */
 export function transition(state: State, event: MachineEvent): Transition {
-  return transitionAt(state, event, event.at);
+  return transitionAll(state, [event], event.at);
 }
 
-/** {@link transition} with the time apart, which spares a runtime a copy of each message. */
-export function transitionAt(state: State, event: Message, now: number): Transition {
-  // After the end, all that can still happen is that a result reaches the disk.
-  if (state.phase === "ended" && event.type !== "Saved") return { state, commands: [] };
+/** {@link transition} for each message in turn, without the copies of the state between them. */
+export function transitionAll(state: State, messages: readonly Message[], now: number): Transition {
+  if (state.phase === "ended" && !messages.some(followsEnd)) return { state, commands: [] };
   const turn: Turn = { state: { ...state }, commands: [], now, queued: [] };
-  apply(turn, event);
-  fillSlots(turn);
-  endIfDrained(turn);
+  for (const message of messages) {
+    if (turn.state.phase === "ended" && !followsEnd(message)) continue;
+    apply(turn, message);
+    fillSlots(turn);
+    endIfDrained(turn);
+  }
   return { state: turn.state, commands: turn.commands };
+}
+
+/** After the end, all that can still happen is that a result reaches the disk. */
+function followsEnd({ type }: Message): boolean {
+  return type === "Saved";
 }
 
 function apply(turn: Turn, event: Message): void {

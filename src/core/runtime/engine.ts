@@ -3,11 +3,11 @@ import { errorInfo } from "../errors.js";
 import type { Announcement, RunEvent } from "../events.js";
 import type { Recorder } from "../history/recorder.js";
 import { listHolders } from "../machine/holders.js";
-import type { Ending, MachineCommand } from "../machine/protocol.js";
+import type { Ending, MachineCommand, Message } from "../machine/protocol.js";
 import { pendingWaits } from "../machine/queries.js";
 import { awaitsIdle } from "../machine/settling.js";
 import { initialState, isLive, stepOf, type State } from "../machine/state.js";
-import { type Transition, transitionAt } from "../machine/transition.js";
+import { type Transition, transitionAll } from "../machine/transition.js";
 import type { RunOptions } from "../options.js";
 import type { ScopeNode } from "../scope.js";
 import { change } from "../snapshot.js";
@@ -33,7 +33,13 @@ export interface EngineSetup {
   readonly onEvent?: (event: RunEvent) => void;
 }
 
-/** One run's runtime: it feeds events to the machine, one at a time, and carries out its commands. */
+const MAX_RESULTS = 64;
+
+function isResult(posted: Posted): posted is Message {
+  return typeof posted !== "function" && (posted.type === "Succeeded" || posted.type === "Saved");
+}
+
+/** One run's runtime: it feeds events to the machine, in order, and carries out its commands. */
 export class Engine implements Runtime {
   readonly driver: Driver<unknown>;
   readonly options: RunOptions;
@@ -45,7 +51,7 @@ export class Engine implements Runtime {
   readonly announcer = new Announcer(this);
   readonly inbox = new Inbox(this);
   readonly nests = new Nests(this);
-  readonly mailbox = new Mailbox<Posted>();
+  readonly mailbox = new Mailbox<Posted | Message[]>();
   readonly retries: Runtime["retries"] = {
     get: (id) => this.ledger.get("retries", id),
     set: (id, record) => this.ledger.save(change("retries", id, record)),
@@ -55,6 +61,8 @@ export class Engine implements Runtime {
   recorder: Recorder | undefined;
   ended = false;
 
+  /** The latest results to be posted in a row. They come in crowds, and make one transition. */
+  #results: Message[] = [];
   #busy = 0;
   #delivering = true;
 
@@ -101,8 +109,12 @@ export class Engine implements Runtime {
   }
 
   send(posted: Posted): void {
-    if (this.#delivering) this.mailbox.post(posted);
-    else if (typeof posted === "function") posted();
+    if (!this.#delivering) {
+      if (typeof posted === "function") posted();
+    } else if (!isResult(posted)) this.mailbox.post(posted);
+    else if (this.#results.length < MAX_RESULTS && this.mailbox.endsWith(this.#results)) {
+      this.#results.push(posted);
+    } else this.mailbox.post((this.#results = [posted]));
   }
 
   /** Runs `task` in its turn, unless the run has ended by then. */
@@ -112,11 +124,12 @@ export class Engine implements Runtime {
     });
   }
 
-  #receive(posted: Posted): void {
+  #receive(posted: Posted | Message[]): void {
     try {
       const message = typeof posted === "function" ? posted() : posted;
       if (message === undefined) return;
-      this.#commit(transitionAt(this.state, message, this.now()));
+      const messages = Array.isArray(message) ? message.splice(0) : [message];
+      this.#commit(transitionAll(this.state, messages, this.now()));
     } catch (error) {
       this.fail(error);
     }
@@ -124,7 +137,7 @@ export class Engine implements Runtime {
 
   async #offerIdle(): Promise<void> {
     if (!this.driver.isIdle() || !this.nests.areIdle() || this.ended) return;
-    const next = transitionAt(this.state, { type: "Idle", busy: this.#busy > 0 }, this.now());
+    const next = transitionAll(this.state, [{ type: "Idle", busy: this.#busy > 0 }], this.now());
     const { lease } = this.ledger;
     if (lease !== undefined && next.state.ending?.status === "waiting") {
       await this.recorder?.save(next.state.ending);

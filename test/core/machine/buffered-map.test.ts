@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { empty, get, set, toHashMap } from "../../../src/core/machine/buffered-map.js";
+import { empty, get, open, seal, set, toHashMap } from "../../../src/core/machine/buffered-map.js";
 import { seeded } from "../../support/properties.js";
 
 // The last two have the same hash.
@@ -16,6 +16,13 @@ test("every version of a buffered map reads as a Map did at that time", () => {
       const next = new Map(model).set(id, value);
       if (value === undefined) next.delete(id);
       versions.push([set(map, id, value), next]);
+    }
+    for (const [map, model] of versions.filter((_, at) => at % 50 === 0)) {
+      const burst = IDS.reduce(
+        (draft, id) => set(draft, id, model.has(id) ? -1 : undefined),
+        open(map),
+      );
+      versions.push([seal(burst), new Map([...model.keys()].map((id) => [id, -1]))]);
     }
     for (const [map, model] of versions) {
       expect(IDS.map((id) => get(map, id)).join()).toBe(IDS.map((id) => model.get(id)).join());
