@@ -1,4 +1,4 @@
-import { LimitExceededError, quote, type Subject, UsageError } from "./errors.js";
+import { LimitExceededError, quote, UsageError } from "./errors.js";
 
 /** Beyond about 300 nested boundaries React overflows the stack, taking every run with it. */
 const MAX_DEPTH = 200;
@@ -46,18 +46,4 @@ export function checkCount(value: number | undefined, name: string): void {
 export function checkDuration(ms: number | undefined, name: string): void {
   if (ms === undefined || (Number.isFinite(ms) && ms >= 0)) return;
   throw new UsageError(`${name} must be a number of milliseconds, 0 or more, but is ${quote(ms)}.`);
-}
-
-/** Refuses unknown fields: a misspelt limit would be no limit, and a misspelt key a stale result. */
-export function checkFields(value: unknown, name: Subject, fields: readonly string[]): void {
-  const known = (): string => `{ ${fields.join(", ")} }`;
-  if (typeof value !== "object" || value === null || Symbol.iterator in value) {
-    throw new UsageError(
-      `${name.toString()} must be an object, ${known()}, but is ${quote(value)}.`,
-    );
-  }
-  const stray = Object.keys(value).find((field) => !fields.includes(field));
-  if (stray !== undefined) {
-    throw new UsageError(`${name.toString()} has no ${quote(stray)}. It takes ${known()}.`);
-  }
 }

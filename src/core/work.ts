@@ -1,7 +1,8 @@
 import type * as Effect from "effect/Effect";
 import { quote, UsageError } from "./errors.js";
+import { checkFields } from "./fields.js";
 import type { Key } from "./key.js";
-import { checkDuration, checkFields } from "./limits.js";
+import { checkDuration } from "./limits.js";
 import type { Driver } from "./runtime/driver.js";
 import type { ModelRequest, Permit } from "./spend/port.js";
 import type { Json } from "./value.js";

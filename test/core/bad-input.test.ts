@@ -57,6 +57,7 @@ test.each([
   ['retry "r" has no "delay"', (ctx) => ctx.retry("r", one, { attempts: 2, delay: 1 })],
   ['an approval has no "timeout"', () => approval(1, { timeout: 1 })],
   ['receive has no "timeout"', () => receive({ timeout: 1 })],
+  ["must be an object", () => workflow(one, { budget: Promise.resolve({ tokens: 1 }) })],
   ['no option "budgets". Call it budget', () => workflow(one, { budgets: {} })],
   ['no option "concurency". Call it concurrency', () => workflow(one, { concurency: 1 })],
   ['no option "runID". Call it runId', () => workflow(one, { runID: "a" })],

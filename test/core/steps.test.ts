@@ -20,6 +20,17 @@ describe("ctx.step", () => {
     expect([work.length, (await runStep(work)).value]).toEqual([0, true]);
   });
 
+  test("a result that throws when it is looked at fails its step, not the run", async () => {
+    const touchy = new Proxy({}, { get: throwing("touched"), has: throwing("touched") });
+    const { value } = await workflow((ctx) =>
+      ctx.catch(
+        (ctx) => ctx.step("a", () => touchy),
+        (error) => error,
+      ),
+    );
+    expect(value).toBe("touched");
+  });
+
   test("a resume reuses a step with the same id and key, and carries unreached ones over", async () => {
     const body = (keys) => (ctx) =>
       Promise.all(Object.entries(keys).map(([id, cacheKey]) => ctx.step(id, work, { cacheKey })));

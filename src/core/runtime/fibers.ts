@@ -28,10 +28,10 @@ export class Fibers {
     let executed: Executed<unknown, unknown>;
     try {
       executed = execute();
+      if (!Effect.isEffect(executed)) return follow(executed, report);
     } catch (error) {
       executed = Effect.fail(error);
     }
-    if (!Effect.isEffect(executed)) return follow(executed, report);
     // The driver's types have checked that the run's services are all that a step needs.
     const fiber = this.#fork(executed as Effect.Effect<unknown, unknown>);
     const forget = fiber.addObserver((exit) =>

@@ -60,7 +60,7 @@ export class Inbox {
 
   async #answerInMemory(id: string, value: unknown): Promise<void> {
     const host = this.#host;
-    const decide = await prepareAnswer(id, value, lookup(host.state.waits, id));
+    const decide = await prepareAnswer(id, value);
     const accept = (): Message => {
       const { state, ledger } = host;
       const finished = stepOf(state, id)?.status === "done";

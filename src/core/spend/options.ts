@@ -1,5 +1,6 @@
 import { quote, UsageError } from "../errors.js";
-import { checkCount, checkFields } from "../limits.js";
+import { checkFields } from "../fields.js";
+import { checkCount } from "../limits.js";
 import { isPlainObject } from "../value.js";
 
 /** What a model costs, in US dollars for a million tokens. */

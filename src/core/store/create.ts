@@ -47,10 +47,7 @@ async function answer(gateway: Gateway, runId: string, id: string, value: unknow
   }
   const inChild = await findInChild(gateway, runId, id);
   if (inChild) return answer(gateway, inChild.runId, inChild.id, value);
-  const expected = await gateway.read(runId, { tables: ["waits"], ids: [id] }, ({ rows }) =>
-    recordsOf("waits", rows).get(id),
-  );
-  const accept = await prepareAnswer(id, value, expected);
+  const accept = await prepareAnswer(id, value);
   await gateway.transact(
     runId,
     { tables: ["waits", "answers", "steps"], ids: [id] },

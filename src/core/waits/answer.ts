@@ -13,27 +13,24 @@ export interface AnswerTarget {
 
 /**
  * Prepares to answer `id` with `value`. The function that it gives decides synchronously, so that
- * a store can call it inside a transaction: it returns the record to save, or throws. The validator
- * is not loaded if the open wait that is `expected` has no schema.
+ * a store can call it inside a transaction: it returns the record to save, or throws.
  */
 export async function prepareAnswer(
   id: string,
   value: unknown,
-  expected: WaitRecord | undefined,
 ): Promise<(target: AnswerTarget, now: number) => AnswerRecord> {
   const subject = `The answer to ${quote(id)}`;
   const text = JSON.stringify(encodeValue(value, subject));
   checkSize(text, subject);
-  const mayHaveSchema = expected?.status !== "open" || expected.schema !== undefined;
-  const library = mayHaveSchema ? await import("@cfworker/json-schema") : undefined;
+  const { Validator } = await import("@cfworker/json-schema");
 
   function reject(reason: AnswerRejectedError["reason"], explanation: string): never {
     throw new AnswerRejectedError(id, reason, explanation);
   }
 
   function checkSchema(data: unknown, schema: Json | undefined): void {
-    if (schema === undefined || library === undefined) return;
-    const validator = new library.Validator(structuredClone(schema) as Schema, "7");
+    if (schema === undefined) return;
+    const validator = new Validator(structuredClone(schema) as Schema, "7");
     const problem = validator.validate(asJson(data)).errors.at(-1);
     if (problem) reject("invalid", `at ${problem.instanceLocation}: ${problem.error}`);
   }

@@ -1,7 +1,8 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { quote, UsageError } from "../errors.js";
+import { checkFields } from "../fields.js";
 import { keyFromParts, keyOf } from "../key.js";
-import { checkDuration, checkFields } from "../limits.js";
+import { checkDuration } from "../limits.js";
 import { checkStorable, type Json } from "../value.js";
 import { type Attempt, Pause, type Work } from "../work.js";
 import type { Decision } from "./wait.js";

@@ -1,6 +1,7 @@
 // The methods of a workflow function's `ctx`.
 import { quote } from "../errors.js";
-import { checkDepth, checkFields, checkId } from "../limits.js";
+import { checkFields } from "../fields.js";
+import { checkDepth, checkId } from "../limits.js";
 import { Backoff, checkPolicy, type RetryPolicy } from "../retry.js";
 import { nextTurn } from "../runtime/macrotask.js";
 import { childScope, type ScopeNode } from "../scope.js";

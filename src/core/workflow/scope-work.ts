@@ -1,5 +1,6 @@
 import { quote, UsageError } from "../errors.js";
-import { checkCount, checkFields } from "../limits.js";
+import { checkFields } from "../fields.js";
+import { checkCount } from "../limits.js";
 import type { Runtime } from "../runtime/driver.js";
 import { childScope, type ScopeNode } from "../scope.js";
 import { toWork, type Work } from "../work.js";
