@@ -14,3 +14,11 @@ export function toJsonText(value: unknown, indent = 0): string {
   }
   return JSON.stringify(value ?? null, replace, indent);
 }
+
+/**
+ * An id as it would appear inside a JSON string. Databases, Temporal's too, cut text at a NUL or
+ * refuse it, and turn all lone surrogates into one character.
+ */
+export function escapeId(id: string): string {
+  return /^[\w ./:-]*$/.test(id) ? id : JSON.stringify(id).slice(1, -1);
+}

@@ -92,7 +92,7 @@ export function start(turn: Turn, step: LiveStep, resume: ResumePoint | undefine
 
 /** The holder whose work runs and whose caps apply: the earliest that still holds the step. */
 function ownerOf({ hold, holders }: LiveStep): Hold {
-  return holders === hold ? hold : (listHolders(holders)[0] ?? hold);
+  return listHolders(holders)[0] ?? hold;
 }
 
 export function freeSlots(turn: Turn, step: LiveStep): void {

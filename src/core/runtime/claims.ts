@@ -119,7 +119,7 @@ export class Claims {
 
   get(holder: number): Task | undefined {
     const claim = this.#claims.get(holder);
-    return claim && ((claim.work.detach && this.#detached.get(claim)) ?? claim);
+    return claim && (this.#detached.get(claim) ?? claim);
   }
 
   notify(holder: number, outcome: StepOutcome): void {

@@ -109,12 +109,15 @@ export class Engine implements Runtime {
   }
 
   send(posted: Posted): void {
-    if (!this.#delivering) {
-      if (typeof posted === "function") posted();
-    } else if (!isResult(posted)) this.mailbox.post(posted);
-    else if (this.#results.length < MAX_RESULTS && this.mailbox.endsWith(this.#results)) {
-      this.#results.push(posted);
-    } else this.mailbox.post((this.#results = [posted]));
+    if (this.#delivering) this.#post(posted);
+    else if (typeof posted === "function") posted();
+  }
+
+  #post(posted: Posted): void {
+    if (!isResult(posted)) return this.mailbox.post(posted);
+    const hasRoom = this.#results.length < MAX_RESULTS && this.mailbox.endsWith(this.#results);
+    if (hasRoom) this.#results.push(posted);
+    else this.mailbox.post((this.#results = [posted]));
   }
 
   /** Runs `task` in its turn, unless the run has ended by then. */

@@ -1,4 +1,5 @@
 import { type ErrorInfo, errorInfo, JuneError, quote, StoreError, UsageError } from "../errors.js";
+import { escapeId } from "../json-text.js";
 import type { Change } from "../snapshot.js";
 import type { Stored } from "../value.js";
 import type { FoundRun, RunRow, RowSelection, StoreBackend, RunUpdate } from "./backend.js";
@@ -63,7 +64,7 @@ export class Gateway {
 
   write(runId: string, epoch: string, changes: readonly Change[]): Promise<boolean> {
     return this.#call("write to", () =>
-      this.#backend.write(escape(runId), epoch, lastOfEach(changes)),
+      this.#backend.write(escapeId(runId), epoch, lastOfEach(changes)),
     );
   }
 
@@ -98,7 +99,7 @@ export class Gateway {
   }
 
   watch(runId: string, listener: () => void): () => void {
-    return this.#closing ? () => {} : this.#backend.watch(escape(runId), listener);
+    return this.#closing ? () => {} : this.#backend.watch(escapeId(runId), listener);
   }
 
   close(): Promise<void> {
@@ -141,27 +142,26 @@ export class Gateway {
   }
 }
 
-/** Databases cut text at a NUL or refuse it, and turn all lone surrogates into one character. */
-function escape(id: string): string {
-  return /^[\w ./:-]*$/.test(id) ? id : JSON.stringify(id).slice(1, -1);
-}
-
 function unescape(id: string): string {
   return JSON.parse(`"${id}"`) as string;
 }
 
 function escapeRunId(runId: unknown): string {
-  if (typeof runId === "string" && runId !== "") return escape(runId);
+  if (typeof runId === "string" && runId !== "") return escapeId(runId);
   throw new UsageError(`A runId must be a non-empty string, but is ${quote(runId)}.`);
 }
 
 function escapeSelection({ tables, ids, after }: RowSelection): RowSelection {
-  return { tables, ids: ids?.map(escape), after: after === undefined ? undefined : escape(after) };
+  return {
+    tables,
+    ids: ids?.map(escapeId),
+    after: after === undefined ? undefined : escapeId(after),
+  };
 }
 
 /** The changes with their ids escaped, and only the last one for each row. */
 function lastOfEach(changes: readonly Change[]): Change[] {
-  const escaped = changes.map(({ table, id, text }) => ({ table, id: escape(id), text }));
+  const escaped = changes.map(({ table, id, text }) => ({ table, id: escapeId(id), text }));
   const ids = changes.length > 1 && new Set(changes.map(({ id }) => id));
   if (!ids || ids.size === changes.length) return escaped;
   return [...new Map(escaped.map((each) => [`${each.table} ${each.id}`, each])).values()];

@@ -1,3 +1,4 @@
+import { escapeId } from "../../core/json-text.js";
 import { digest } from "../../core/key.js";
 
 /** Temporal's limit on an id in its SQL databases. Some servers count it in bytes. */
@@ -8,11 +9,6 @@ const MAX_BYTES = 255;
  * The first unescaped "/" ends the queue's name and a digest has none, so no two runs share an id.
  */
 export function workflowIdOf(taskQueue: string, runId: string): string {
-  const id = `${escape(taskQueue).replaceAll("/", "\\/")}/${escape(runId)}`;
+  const id = `${escapeId(taskQueue).replaceAll("/", "\\/")}/${escapeId(runId)}`;
   return Buffer.byteLength(id) <= MAX_BYTES ? id : digest(id, 64);
-}
-
-/** A run id may be any string, and Temporal takes only well-formed text without NUL. */
-function escape(text: string): string {
-  return JSON.stringify(text).slice(1, -1);
 }
