@@ -1,6 +1,7 @@
-import { type ReactNode, useEffect, useInsertionEffect, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useEnclosing } from "../hooks/use-enclosing.js";
 import { useOwnCompletion } from "../hooks/use-own-completion.js";
+import { useBookkeeping } from "../renderer/cleanups.js";
 import { BranchBoundary } from "../tree/branches.js";
 import { type Child, listChildren } from "../tree/children.js";
 import { useChunkedList } from "../tree/chunked-list.js";
@@ -69,10 +70,10 @@ interface ItemProps {
 function Item(props: ItemProps): ReactNode {
   const { cursor, child } = props;
   const [started, setStarted] = useState(cursor.isNew && child.index === 0);
-  useInsertionEffect(() => {
+  useBookkeeping(() => {
     cursor.items.set(child.key, { start: () => setStarted(true), finished: false });
     return () => void cursor.items.delete(child.key);
-  }, [cursor, child.key]);
+  }, child.key);
   return <Host index={child.index}>{started && <StartedItem {...props} />}</Host>;
 }
 

@@ -1,4 +1,5 @@
-import { useInsertionEffect, useState } from "react";
+import { useState } from "react";
+import { useBookkeeping } from "../renderer/cleanups.js";
 import { Completion, type CompletionOwner } from "../tree/completion.js";
 import type { Enclosing } from "../tree/enclosing.js";
 
@@ -12,10 +13,10 @@ export function useOwnCompletion(
     completion: new Completion(outer.completion, outer.tree.completions),
   }));
   const { completion } = inside;
-  useInsertionEffect(() => completion.count(0), [completion]);
-  useInsertionEffect(() => {
+  useBookkeeping(() => completion.count(0), completion);
+  useBookkeeping(() => {
     completion.owner = owner;
     return () => void (completion.owner = undefined);
-  }, [completion, owner]);
+  }, owner);
   return inside;
 }

@@ -1,6 +1,7 @@
-import { useInsertionEffect, useState } from "react";
+import { useState } from "react";
 import type { Key } from "../../core/data/key.js";
 import { isThenable } from "../../core/data/promises.js";
+import { useBookkeeping } from "../renderer/cleanups.js";
 import type { BranchClaims } from "../tree/branch-claims.js";
 import { StepRead, type StepRequest } from "../tree/branch.js";
 import type { Enclosing } from "../tree/enclosing.js";
@@ -27,11 +28,11 @@ export function useStepBase({ tree, branch }: Enclosing, request: StepRequest): 
 
   // The hooks come last, since a render that throws would only discard them.
   const [, rerender] = useState<object>();
-  // A branch finds its reads as the first dependencies of effects.
-  useInsertionEffect(() => {
+  // A branch finds its reads as the subjects of its bookkeeping.
+  useBookkeeping(() => {
     claims.enter(read, "mounted", () => rerender({}));
     return () => claims.leave(read);
-  }, [read, claims]);
+  }, read);
   return read;
 }
 

@@ -7,12 +7,14 @@ import { HostNode } from "./host-node.js";
 export interface Fiber {
   readonly tag: number;
   readonly type: unknown;
-  readonly stateNode: unknown;
+  readonly stateNode: { readonly componentWillUnmount?: unknown } | null;
+  readonly ref: unknown;
   readonly pendingProps: { readonly mode?: unknown };
   readonly memoizedState: unknown;
   readonly updateQueue: { readonly lastEffect?: Effect | null } | null;
   /** The same fiber in the other tree: the one being rendered, or the one last committed. */
   readonly alternate: Fiber | null;
+  readonly return: Fiber | null;
   child: Fiber | null;
   readonly sibling: Fiber | null;
 }
@@ -27,7 +29,7 @@ const SUSPENSE_TAG = 13;
 const ACTIVITY_TAG = 31;
 
 /** Visits `top` and what is below it in tree order, without recursion. `visit` says whether to go in. */
-function walk(top: Fiber | null, visit: (fiber: Fiber, depth: number) => boolean): void {
+export function walk(top: Fiber | null, visit: (fiber: Fiber, depth: number) => boolean): void {
   const path: Fiber[] = [];
   let fiber = top;
   while (fiber) {
@@ -70,17 +72,19 @@ export function reportContent({ stateNode, child }: Fiber): void {
     if (fiber.tag === SUSPENSE_TAG) suspense ??= fiber;
     const isHost = fiber.stateNode instanceof HostNode;
     if (isHost) content.push(fiber.stateNode);
-    else addFirstDependencies(fiber, content);
+    else for (const [, subject] of dependenciesOfEffects(fiber)) content.push(subject);
     return !isHost;
   });
   onCommit(content, suspense !== undefined && isShowingFallback(suspense));
 }
 
-function addFirstDependencies({ updateQueue }: Fiber, found: unknown[]): void {
+export function dependenciesOfEffects({ updateQueue }: Fiber): (readonly unknown[])[] {
+  const found = [];
   const last = updateQueue?.lastEffect;
   for (let effect = last?.next; effect; effect = effect === last ? undefined : effect.next) {
-    found.push(effect.deps?.[0]);
+    found.push(effect.deps ?? []);
   }
+  return found;
 }
 
 /** Whether any `<Suspense>` shows its fallback. */

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import constants from "react-reconciler/constants.js";
 import { UsageError } from "../../core/data/errors.js";
 import { tooDeep } from "../../core/data/limits.js";
+import { Cleanups } from "./cleanups.js";
 import {
   asyncComponentIn,
   cutOff,
@@ -48,6 +49,7 @@ export class Root implements Container {
   top: HostNode | undefined;
   readonly #listener: RootListener;
   readonly #root: FiberRoot;
+  readonly #cleanups = new Cleanups();
   /** Set while the tree is mounted. */
   #unmount: (() => void) | undefined;
 
@@ -125,9 +127,10 @@ export class Root implements Container {
   }
 
   beforeCommit(): void {
-    if (this.#unmount === undefined) return;
+    if (this.#unmount === undefined) return this.#cleanups.cutOffTheRest(this.#root.current);
     this.#listener.beforeCommit();
     forEachChanged(this.#root.current, (fiber, depth) => {
+      this.#cleanups.note(fiber);
       reportContent(fiber);
       if (isHiddenActivity(fiber)) this.#listener.onUncaughtError(new UsageError(HIDDEN_ACTIVITY));
       if (depth < MAX_FIBER_DEPTH || fiber.child === null) return;
