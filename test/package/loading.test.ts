@@ -1,5 +1,6 @@
 // What importing an entry point of the built package loads, in a process of its own.
 import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 
@@ -25,11 +26,14 @@ async function loadedBy(entry) {
     register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(HOOKS)}`)});
     await import(${JSON.stringify(entry)});`;
   const stdout = await outputOf(program);
-  const names = (pattern) =>
-    [...new Set(Array.from(stdout.matchAll(pattern), ([, it]) => it))].sort();
+  const names = (text, pattern) =>
+    [...new Set(Array.from(text.matchAll(pattern), ([, it]) => it))].sort();
+  const chunks = stdout.match(/^file:(?!.*\/node_modules\/).*/gm);
+  // The build heads each module in a chunk with its path.
+  const code = chunks.map((url) => readFileSync(new URL(url), "utf8")).join("");
   return {
-    packages: names(/.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/g),
-    parts: names(/^(?!.*\/node_modules\/).*\/dist\/(core|react|\w+\/\w+)\b/gm),
+    packages: names(stdout, /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/g),
+    parts: names(code, /^\/\/ src\/(core|react|\w+\/[\w-]+)/gm),
   };
 }
 
@@ -41,7 +45,7 @@ test.concurrent.for([
   },
   { entry: "june/core", parts: ["core"], packages: ["@noble/hashes", "devalue", "effect"] },
   { entry: "june/ai", parts: ["adapters/ai", "core"], packages: ["@noble/hashes", "devalue"] },
-  { entry: "june/code", parts: ["adapters/code"], packages: [] },
+  { entry: "june/code", parts: ["adapters/code", "adapters/own-files"], packages: [] },
   { entry: "june/prices", parts: ["adapters/prices", "core"], packages: [] },
   {
     entry: "june/data",

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { OWN_FOLDER } from "../own-files.js";
 import { memo } from "./memo.js";
 
 export interface Package {
@@ -9,12 +10,12 @@ export interface Package {
 }
 
 /** June's `src` or `dist`. It is a package even where it is linked, and so not in node_modules. */
-export const OWN_FOLDER = fileURLToPath(new URL("../../", import.meta.url));
+export const OWN_PATH = fileURLToPath(OWN_FOLDER);
 
 const packages = new Map<string, Package>();
 
 export function isInPackage(file: string): boolean {
-  return /[\\/]node_modules[\\/]/.test(file) || file.startsWith(OWN_FOLDER);
+  return /[\\/]node_modules[\\/]/.test(file) || file.startsWith(OWN_PATH);
 }
 
 export function packageOf(file: string): Package {

@@ -4,12 +4,13 @@ import { once } from "node:events";
 import { unwatchFile, watchFile } from "node:fs";
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { ownModule } from "../../adapters/own-files.js";
 import { EXIT, type ExitCode, flagWords } from "./command.js";
 import { ENV_FILE, inheritedEnv } from "./env.js";
 import { stopSignal } from "./signals.js";
 import { count, note, oneLine, paint } from "./view/text.js";
 
-const BIN = fileURLToPath(new URL("bin.js", import.meta.url));
+const BIN = fileURLToPath(ownModule("hosts/cli/bin"));
 const POLL_MS = 200;
 
 /**

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { createServer, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { OWN_FOLDER } from "../../adapters/own-files.js";
 import {
   AnswerRejectedError,
   errorInfo,
@@ -18,8 +19,8 @@ import { type ApiOptions, createApi } from "./api.js";
 import { admit, Refusal, SAFETY_HEADERS } from "./guard.js";
 import type { Api } from "./protocol.js";
 
-/** `npm run build` puts the page there. This module is as deep in src/ as it is in dist/. */
-const PAGE = new URL("../../../dist/hosts/inspector/page/", import.meta.url);
+/** `npm run build` puts the page there. */
+const PAGE = new URL("../dist/hosts/inspector/page/", OWN_FOLDER);
 
 const FILES = new Map([
   ["/", { name: "index.html", type: "text/html; charset=utf-8" }],

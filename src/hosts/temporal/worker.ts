@@ -1,6 +1,6 @@
 import type { NativeConnection } from "@temporalio/worker";
-import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
+import { ownModule } from "../../adapters/own-files.js";
 import { errorInfo, quote, UsageError } from "../../core/data/errors.js";
 import { checkCount, checkDuration } from "../../core/data/limits.js";
 import { isNamedWorkflow, type NamedWorkflow } from "../../core/workflow/define.js";
@@ -18,9 +18,7 @@ export interface TemporalWorker {
   stop(): Promise<void>;
 }
 
-const WORKFLOW_FILE = fileURLToPath(
-  new URL(`workflow${extname(import.meta.url)}`, import.meta.url),
-);
+const WORKFLOW_FILE = fileURLToPath(ownModule("hosts/temporal/workflow"));
 
 /** Starts a worker, which drives the runs of a task queue. It resolves once it is connected. */
 export async function temporalWorker(options: TemporalWorkerOptions): Promise<TemporalWorker> {

@@ -4,14 +4,14 @@ import { basename, join } from "node:path";
 import type { ResolverFactory } from "oxc-resolver";
 import { library } from "../libraries.js";
 import { memo } from "../memo.js";
-import { isInPackage, OWN_FOLDER, packageOf } from "../packages.js";
+import { isInPackage, OWN_PATH, packageOf } from "../packages.js";
 import { builtInPart, digestOf, packagePart, type Part } from "../parts.js";
 import { withoutBom } from "./lines.js";
 import { Module } from "./module.js";
 import { isCode } from "./syntax.js";
 
 const EXTENSIONS = [".tsx", ".ts", ".mts", ".jsx", ".js", ".mjs"];
-const OWN_FILE = join(OWN_FOLDER, "index.js");
+const OWN_FILE = join(OWN_PATH, "index.js");
 
 /** What counts as a whole: a package, a module of Node's, or a file of data. */
 export interface Opaque {

@@ -4,6 +4,7 @@ import { type Loader, type TransformFailure, transformSync } from "esbuild";
 import { readFileSync, statSync } from "node:fs";
 import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
+import { ownModule } from "../../../adapters/own-files.js";
 
 interface Context {
   readonly parentURL?: string;
@@ -31,7 +32,7 @@ export function resolve<T>(specifier: string, context: Context, next: Next<T>): 
   // Hooks and contexts only work if the workflow and this command share one June and one React.
   const fromHere = { ...context, parentURL: import.meta.url };
   if (/^(june|react)(\/|$)/.test(specifier)) return next(specifier, fromHere);
-  if (specifier.startsWith(JSX_SOURCE)) return next("./jsx.js", fromHere);
+  if (specifier.startsWith(JSX_SOURCE)) return next(ownModule("hosts/cli/load/jsx").href, context);
 
   const { parentURL } = context;
   if (!specifier.startsWith(".") || !isUsers(parentURL)) return next(specifier, context);

@@ -1,5 +1,6 @@
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
+import { OWN_FOLDER } from "../../../adapters/own-files.js";
 
 /** A position in a user's file, given as a path or a file URL. Both numbers start at 1. */
 export interface SourceLocation {
@@ -10,9 +11,7 @@ export interface SourceLocation {
 
 /** A long-lived worker renders ever new ids. */
 const MAX_LOCATIONS = 200_000;
-const OWN_FOLDERS = ["src", "dist"].map((it) =>
-  fileURLToPath(new URL(`../../../../${it}/`, import.meta.url)),
-);
+const OWN_FOLDERS = ["src", "dist"].map((it) => fileURLToPath(new URL(`../${it}/`, OWN_FOLDER)));
 
 const locations = new Map<string, SourceLocation>();
 

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import nodeModule from "node:module";
 import { pathToFileURL } from "node:url";
+import { ownModule } from "../../../adapters/own-files.js";
 import { quote, UsageError } from "../../../core/data/errors.js";
 
 let hooksInstalled: Promise<void> | undefined;
@@ -21,5 +22,5 @@ async function installHooks(): Promise<void> {
   // Node 22.15 added `registerHooks`, which needs no second thread and replaces `register`.
   const { registerHooks } = nodeModule as { registerHooks?: (hooks: object) => void };
   if (registerHooks) registerHooks(await import("./hooks.js"));
-  else nodeModule.register("./hooks.js", import.meta.url);
+  else nodeModule.register(ownModule("hosts/cli/load/hooks"));
 }
