@@ -38,6 +38,7 @@ export { memoryStore } from "./store/memory.js";
 export type { CacheSize } from "./ports/cache.js";
 export type { CodeTracker } from "./ports/code.js";
 export type { CacheLimits, RunFilter, RunStatus, RunSummary, Store } from "./ports/store.js";
+export type { Tags } from "./data/tags.js";
 export type { TraceNode } from "./data/trace.js";
 export type { AnswerOptions, BatchProgress, Decision, Wait } from "./data/wait.js";
 export {

@@ -29,7 +29,12 @@ export interface FoundRun<Run = RunRow> {
 
 /** What a transaction does: save the run and change its rows, or delete it with all its rows. */
 export type RunUpdate<Run = RunRow> =
-  | { readonly run: Run; readonly changes: readonly Change[] }
+  | {
+      readonly run: Run;
+      readonly changes: readonly Change[];
+      /** If given, they replace the run's labels: short texts that `listPage` may find it by. */
+      readonly labels?: readonly string[];
+    }
   | "remove";
 
 /** Which runs to list. Each field that is given narrows the page. */
@@ -39,6 +44,8 @@ export interface PageQuery {
   readonly dueBefore?: number;
   /** Only runs whose `details` have an `updatedAt` that is less than this. */
   readonly updatedBefore?: number;
+  /** Only runs with all these labels. A backend may ignore this, and the store then sifts the runs. */
+  readonly labels?: readonly string[];
   /** Reverses the order, which is that of creation. */
   readonly newestFirst?: boolean;
   /** Only runs that follow this one in the order, and none if there is no such run. */

@@ -1,8 +1,10 @@
 import type { Fingerprint } from "../data/code.js";
 import type { ErrorInfo } from "../data/errors.js";
 import type { Change, Row, Snapshot } from "../data/snapshot.js";
+import type { Tags } from "../data/tags.js";
 import type { AnswerOptions, Wait } from "../data/wait.js";
 import type { CacheSession, CacheSize } from "./cache.js";
+import type { RunQueues, RunState, Standing } from "./run-queues.js";
 
 /** Where a stored run stands. `"interrupted"` is a run whose process died while driving it. */
 export type RunStatus = "running" | "interrupted" | "waiting" | "done" | "failed" | "aborted";
@@ -19,6 +21,10 @@ export interface RunSummary {
   readonly wakeAt?: number;
   /** Why the run failed or was aborted. */
   readonly error?: ErrorInfo;
+  /** The key that a client started it with. */
+  readonly key?: string;
+  /** The tags that a client started it with. */
+  readonly tags?: Tags;
   readonly createdAt: number;
   readonly updatedAt: number;
 }
@@ -27,6 +33,8 @@ export interface RunSummary {
 export interface RunFilter {
   readonly runId?: string;
   readonly status?: RunStatus;
+  /** Only runs that have all these tags. */
+  readonly tags?: Tags;
   /** Only waiting runs whose `wakeAt` is at or before this time. */
   readonly dueBefore?: number | Date;
   /** Only runs whose `updatedAt` is before this time. */
@@ -82,7 +90,9 @@ export interface Store {
    * Takes the run's lock, creating the run if it is new.
    * @internal
    */
-  open(runId: string, options?: OpenOptions): Promise<Lease>;
+  open(runId: string, options?: OpenOptions): Promise<HostLease>;
+  /** @internal */
+  readonly queues: RunQueues;
   /** Lets go of connections and files. */
   close(): Promise<void>;
 }
@@ -107,7 +117,7 @@ export interface OpenOptions {
    * Looks at the run, or at undefined if it is new, in the transaction that takes it. If this gives
    * false, nothing changes and `open` rejects with `RunLockedError`.
    */
-  readonly onlyIf?: (run: Pick<RunSummary, "status" | "input"> | undefined) => boolean;
+  readonly onlyIf?: (run: RunState | undefined) => boolean;
   /** The run's clock, if it is not the system's. The store judges the run's deadlines by it. */
   readonly now?: () => number;
   /** Called if the lock is lost between writes, as when a connection drops. */
@@ -135,4 +145,15 @@ export interface Lease {
    * that was stopped with work left, which is due at once.
    */
   release(status: "done" | "failed" | "aborted" | "waiting", error?: ErrorInfo): Promise<void>;
+}
+
+/** A lease, with what a worker needs of it besides. */
+export interface HostLease extends Lease {
+  /** Durably changes these fields of the run. */
+  amend(standing: Standing): Promise<void>;
+  /**
+   * Whether the run may go on: it has no key, or it is its turn. If not, this lets go of it, and
+   * gives whether it is due again by itself.
+   */
+  takeKey(): Promise<true | { readonly isDue: boolean }>;
 }

@@ -186,6 +186,8 @@ export class RunningAttempt implements OwnAttempt {
   }
 
   start(work: Work<unknown, unknown>, origin: Origin): void {
+    // An observer may have put the start off.
+    if (this.#over) return;
     this.#origin = origin;
     const { clock, services } = this.#needs;
     const { timeoutMs } = work;

@@ -8,7 +8,7 @@ import type { RunUsage } from "../data/usage.js";
 import type { AnswerOptions } from "../data/wait.js";
 import type { Driver } from "../ports/driver.js";
 import { EventStream } from "./event-stream.js";
-import { launch } from "./launch.js";
+import { type Launch, launch } from "./launch.js";
 import type { RunOptions } from "./options.js";
 import { type Outcome, outcomeOfRun, traceOf, usageOf } from "./outcome.js";
 
@@ -35,17 +35,21 @@ export interface RunHandle<T = unknown> extends Promise<Outcome<T>> {
 
 /** Starts a run of `driver`, which must be new. `run` and `workflow` are this with their own drivers. */
 export function drive<T>(driver: Driver<T>, options: RunOptions = {}): RunHandle<T> {
-  return driveWith(driver, options, Context.empty());
+  return driveWith(driver, options, {});
 }
 
-/** {@link drive}, for a caller that has Effect services. */
+/** {@link drive}, for a caller that has Effect services, or the run's lease. */
 export function driveWith<T>(
   driver: Driver<T>,
   options: RunOptions,
-  services: Context.Context<never>,
+  { services = Context.empty(), lease }: Pick<Launch, "services" | "lease">,
 ): RunHandle<T> {
   const stream = new EventStream();
-  const run = launch(driver, options, { services, onEvent: (event) => stream.publish(event) });
+  const run = launch(driver, options, {
+    services,
+    lease,
+    onEvent: (event) => stream.publish(event),
+  });
   const { actor } = run;
   const { signal } = options;
 

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect";
 import type { RunEvent } from "../data/events.js";
 import type { Hold } from "../machine/protocol.js";
 import type { Driver } from "../ports/driver.js";
+import type { Lease } from "../ports/store.js";
 import { Actor } from "./actor.js";
 import { Observers } from "./observers.js";
 import type { RunOptions } from "./options.js";
@@ -13,6 +14,8 @@ import { SavedRecords } from "./saved-records.js";
 /** What a run is given besides the user's options. */
 export interface Launch {
   readonly services?: Context.Context<never>;
+  /** From a host that has opened the run already, to learn which workflow it is. */
+  readonly lease?: Lease;
   readonly planning?: boolean;
   readonly onEvent: (event: RunEvent) => void;
   readonly onHold?: (hold: Hold) => void;
@@ -31,7 +34,7 @@ export interface LaunchedRun {
 
 /** Starts the program of a run. */
 export function launch(driver: Driver<unknown>, options: RunOptions, given: Launch): LaunchedRun {
-  const { services = Context.empty(), planning = false, onEvent, onHold } = given;
+  const { services = Context.empty(), lease, planning = false, onEvent, onHold } = given;
   const actor = new Actor();
   const records = new SavedRecords();
   const observers = new Observers((error) => actor.fail(error));
@@ -40,7 +43,18 @@ export function launch(driver: Driver<unknown>, options: RunOptions, given: Laun
 
   let resolveOpened: (open: OpenRun) => void;
   const onOpen = (open: OpenRun): void => resolveOpened((launched.open = open));
-  const run = { driver, options, planning, services, actor, records, observers, onOpen, onHold };
+  const run = {
+    driver,
+    options,
+    lease,
+    planning,
+    services,
+    actor,
+    records,
+    observers,
+    onOpen,
+    onHold,
+  };
   const ended = Effect.runPromiseWith(services)(runLifecycle(run));
   const opened = new Promise<OpenRun>((resolve, reject) => {
     resolveOpened = resolve;

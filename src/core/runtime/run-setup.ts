@@ -12,6 +12,7 @@ import { initialState } from "../machine/state.js";
 import type { Clock } from "../ports/clock.js";
 import type { Driver } from "../ports/driver.js";
 import type { Meter } from "../ports/meter.js";
+import type { Lease } from "../ports/store.js";
 import { createMeter } from "../spend/meter.js";
 import type { Actor } from "./actor.js";
 import { Answers } from "./answers.js";
@@ -31,6 +32,7 @@ const MAX_SLEEP_MS = 60_000;
 export interface Run {
   readonly driver: Driver<unknown>;
   readonly options: RunOptions;
+  readonly lease: Lease | undefined;
   readonly planning: boolean;
   readonly services: Context.Context<never>;
   readonly actor: Actor;
@@ -49,10 +51,13 @@ export interface OpenRun {
 
 type Scoped<T> = Effect.Effect<T, never, Scope.Scope>;
 
-export function openStorage({ options, records, actor }: Run, clock: RunClock): Scoped<Storage> {
+export function openStorage(
+  { options, lease, records, actor }: Run,
+  clock: RunClock,
+): Scoped<Storage> {
   const now = clock.isSystem ? undefined : () => clock.now();
   return Effect.acquireRelease(
-    Effect.promise(() => Storage.open(options, records, actor, now)),
+    Effect.promise(() => Storage.open(options, lease, records, actor, now)),
     (storage) => closing(actor, () => storage.close(actor.ending)),
   );
 }

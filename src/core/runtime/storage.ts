@@ -14,9 +14,10 @@ export class Storage {
   #lease: Lease | undefined;
   #isLockLost = false;
 
-  /** Takes the run's lock, if it has a store, and loads what it had saved there. */
+  /** Takes the run's lock, if it has a store and no `lease` yet, and loads what it had saved there. */
   static async open(
     { store, runId, input, snapshot, takeover }: RunOptions,
+    lease: Lease | undefined,
     records: SavedRecords,
     actor: Pick<Actor, "ended" | "interrupt">,
     now: OpenOptions["now"],
@@ -28,7 +29,7 @@ export class Storage {
       storage.#isLockLost = !actor.ended;
       actor.interrupt(error);
     };
-    storage.#lease = await store.open(runId, { input, snapshot, takeover, now, onLost });
+    storage.#lease = lease ?? (await store.open(runId, { input, snapshot, takeover, now, onLost }));
     records.load(storage.#lease.rows, storage.#lease.nonce);
     return storage;
   }

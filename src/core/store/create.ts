@@ -8,10 +8,12 @@ import type { CacheLimits, Store } from "../ports/store.js";
 import { answer } from "./answer.js";
 import { StoreCacheSession } from "./cache-session.js";
 import { Gateway, NO_ROWS } from "./gateway.js";
+import { passKey } from "./keys.js";
 import { openRun } from "./lease.js";
 import { listRuns } from "./list.js";
+import { runQueues } from "./queues.js";
 import { byId, recordsOf } from "./rows.js";
-import { dueBy, notFound } from "./runs.js";
+import { dueBy, notFound, type Run } from "./runs.js";
 import { transactUndriven } from "./undriven.js";
 
 /** Makes a store of a backend, adding June's rules: locks, epochs, forks, answers and parking. */
@@ -22,6 +24,8 @@ export function createStore(backend: StoreBackend): Store {
     list: (filter = {}) => listRuns(gateway, filter),
     answer: (runId, id, value, options) => answer(gateway, runId, id, value, options),
     drop: (runId, id) => drop(gateway, runId, Array.isArray(id) ? id : [id]),
+    remove: (runId) => remove(gateway, runId),
+    queues: runQueues(gateway),
     pruneCache: (limits) => pruneCache(gateway, limits),
     measureCache: () => gateway.onCache("read", (cache) => cache.measureCache()),
     close: () => gateway.close(),
@@ -51,13 +55,17 @@ export function createStore(backend: StoreBackend): Store {
         );
         return { run: found.run, changes };
       }),
-
-    remove: (runId) =>
-      transactUndriven(gateway, runId, NO_ROWS, (found) => {
-        if (!found) throw notFound(runId);
-        return "remove";
-      }),
   };
+}
+
+async function remove(gateway: Gateway, runId: string): Promise<void> {
+  let removed: Run | undefined;
+  await transactUndriven(gateway, runId, NO_ROWS, (found) => {
+    if (!found) throw notFound(runId);
+    removed = found.run;
+    return "remove";
+  });
+  if (removed) await passKey(gateway, removed);
 }
 
 function drop(gateway: Gateway, runId: string, ids: readonly string[]): Promise<void> {

@@ -1,14 +1,6 @@
-import {
-  type ErrorInfo,
-  errorInfo,
-  JuneError,
-  quote,
-  StoreError,
-  UsageError,
-} from "../data/errors.js";
+import { errorInfo, JuneError, quote, StoreError, UsageError } from "../data/errors.js";
 import { escapeId } from "../data/json-text.js";
 import type { Change, Row } from "../data/snapshot.js";
-import type { Stored } from "../data/value.js";
 import type { CacheBackend } from "../ports/cache.js";
 import type {
   FoundRun,
@@ -19,18 +11,9 @@ import type {
   StoreBackend,
   RunUpdate,
 } from "../ports/store-backend.js";
+import { labelsOf } from "./labels.js";
 import { pageOf, updatedAtOf } from "./page.js";
-
-/** All that is stored about a run, its rows aside. */
-export interface Run extends Omit<RunRow, "details"> {
-  readonly nonce: string;
-  readonly input: Stored;
-  /** The waits that a parked run stopped for. Other open waits are ones that it did not reach. */
-  readonly parkedOn?: readonly string[];
-  readonly error?: ErrorInfo;
-  readonly createdAt: number;
-  readonly updatedAt: number;
-}
+import type { Run } from "./runs.js";
 
 const CACHE_METHODS = [
   "readCache",
@@ -90,12 +73,19 @@ export class Gateway {
     return this.#call("write to", () =>
       this.#backend.transact(escapeRunId(runId), escapeSelection(selection), (found) => {
         const now = this.now(runId);
-        const update = decide(found && fromBackend(found), now);
+        const before = found && fromBackend(found);
+        const update = decide(before, now);
         if (update === undefined || update === "remove") return update;
         const { status, epoch, wakeAt, updatedAt: _, ...rest } = update.run;
         // Postgres finds `updatedAt` as the last key of that name, whatever the run's input holds.
         const details = JSON.stringify({ ...rest, updatedAt: now });
-        return { run: { status, epoch, wakeAt, details }, changes: lastOfEach(update.changes) };
+        const labels = labelsOf(update.run);
+        const isRelabelled = labels.join() !== (before ? labelsOf(before.run).join() : "");
+        return {
+          run: { status, epoch, wakeAt, details },
+          changes: lastOfEach(update.changes),
+          ...(isRelabelled && { labels }),
+        };
       }),
     );
   }
@@ -115,6 +105,17 @@ export class Gateway {
         rows: rows?.map(unescapeRow),
       }));
     });
+  }
+
+  /** Like `list`, but only runs with these labels, even from a backend that knows of none. */
+  async listLabelled(labels: readonly string[], query: PageQuery = {}): Promise<ListedRun<Run>[]> {
+    const hasAll = (own: string[]): boolean => labels.every((label) => own.includes(label));
+    for (let { limit } = query; ; limit *= 4) {
+      const listed = await this.list({ ...query, labels, limit });
+      const found = listed.filter(({ run }) => hasAll(labelsOf(run))).slice(0, query.limit);
+      if (limit === undefined || listed.length < limit || found.length === query.limit)
+        return found;
+    }
   }
 
   /** Gives the backend as one that holds a cache, or throws. */

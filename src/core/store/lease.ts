@@ -2,23 +2,27 @@ import { type ErrorInfo, quote, RunLockedError, UsageError } from "../data/error
 import { randomToken } from "../data/key.js";
 import { serial } from "../data/promises.js";
 import { type Change, type Row, snapshotToRows, TABLES } from "../data/snapshot.js";
-import { checkSize, decodeValue, encodeValue } from "../data/value.js";
 import { firstDeadline } from "../data/wait.js";
+import type { Standing } from "../ports/run-queues.js";
 import type { FoundRun, RowSelection, RunUpdate } from "../ports/store-backend.js";
-import type { Lease, OpenOptions } from "../ports/store.js";
-import { type Gateway, NO_ROWS, type Run } from "./gateway.js";
+import type { HostLease, Lease, OpenOptions } from "../ports/store.js";
+import { type Gateway, NO_ROWS } from "./gateway.js";
+import { askForKey } from "./keys.js";
 import { waitsOf, withoutApprovals } from "./rows.js";
+import { encodeInput, type Run, toRunState } from "./runs.js";
 import { transactUndriven } from "./undriven.js";
 
 /** How stale a busy run's `updatedAt` may get. Keeping it exact would slow every write. */
 const TOUCH_INTERVAL_MS = 1000;
+/** A run that saves a step or stops in good order is not what kills its holders. */
+const CLEARED: Standing = { deaths: undefined, suspects: undefined };
 
 /** Takes a run, which it creates if it is new, under a new epoch. */
 export async function openRun(
   gateway: Gateway,
   runId: string,
   options: OpenOptions,
-): Promise<Lease> {
+): Promise<HostLease> {
   const epoch = randomToken();
   const begin = beginning(runId, epoch, options);
   gateway.setClock(runId, options.now);
@@ -41,15 +45,11 @@ function beginning(
   epoch: string,
   { input, snapshot, onlyIf }: OpenOptions,
 ): (found: FoundRun<Run> | undefined, now: number) => RunUpdate<Run> {
-  const subject = `The input of run ${quote(runId)}`;
-  const given = encodeValue(input, subject);
-  checkSize(JSON.stringify(given), subject);
+  const given = encodeInput(runId, input);
   const changes = snapshot === undefined ? [] : withoutApprovals(snapshotToRows(snapshot));
 
   return (found, now) => {
-    if (
-      onlyIf?.(found && { status: found.run.status, input: decodeValue(found.run.input) }) === false
-    ) {
+    if (onlyIf?.(found && toRunState(found.run)) === false) {
       throw new RunLockedError(`Run ${quote(runId)} was not opened, because its onlyIf said no.`);
     }
     if (found && snapshot !== undefined) {
@@ -58,7 +58,10 @@ function beginning(
           "Leave the snapshot out to resume it, or give the fork a new runId.",
       );
     }
+    const { parkedOn: _, error: _error, unconcluded: _unconcluded, ...kept } = found?.run ?? {};
     const run: Run = {
+      ...kept,
+      ...(found?.run.status === "running" && { deaths: (found.run.deaths ?? 0) + 1 }),
       status: "running",
       epoch,
       wakeAt: null,
@@ -78,18 +81,22 @@ interface Tenure {
   readonly unlock: () => Promise<void>;
 }
 
-class RunLease implements Lease {
+class RunLease implements HostLease {
   readonly nonce: string;
   readonly rows: readonly Row[];
   readonly #tenure: Tenure;
   /** Calls take effect in the order in which they were made, awaited or not. */
   readonly #inOrder = serial();
+  readonly #opened: Run;
   #touchedAt: number;
+  #hasDeaths: boolean;
   #ended = false;
 
   constructor(tenure: Tenure, { run, rows }: FoundRun<Run>) {
     this.#tenure = tenure;
+    this.#opened = run;
     this.#touchedAt = run.updatedAt;
+    this.#hasDeaths = run.deaths !== undefined;
     this.nonce = run.nonce;
     this.rows = rows;
   }
@@ -98,11 +105,28 @@ class RunLease implements Lease {
     const { gateway, runId, epoch } = this.#tenure;
     return this.#inOrder(async () => {
       const now = gateway.now(runId);
-      if (Math.abs(now - this.#touchedAt) >= TOUCH_INTERVAL_MS) {
+      if (this.#hasDeaths && changes.some(savesStep)) {
+        this.#hasDeaths = false;
+        await this.#transact(NO_ROWS, ({ run }) => ({ run: { ...run, ...CLEARED }, changes }));
+      } else if (Math.abs(now - this.#touchedAt) >= TOUCH_INTERVAL_MS) {
         this.#touchedAt = now;
         await this.#transact(NO_ROWS, ({ run }) => ({ run, changes }));
       } else if (!(await gateway.write(runId, epoch, changes))) throw superseded(runId);
     });
+  }
+
+  amend(standing: Standing): Promise<void> {
+    return this.#inOrder(() =>
+      this.#transact(NO_ROWS, ({ run }) => ({ run: { ...run, ...standing }, changes: [] })),
+    );
+  }
+
+  async takeKey(): ReturnType<HostLease["takeKey"]> {
+    const { gateway, runId } = this.#tenure;
+    const answer = await askForKey(gateway, { runId, run: this.#opened }, (it) => this.amend(it));
+    if (answer === "granted") return true;
+    await (answer === "again" ? this.release("waiting") : this.park([]));
+    return { isDue: answer === "again" };
   }
 
   answers(): Promise<Row[]> {
@@ -132,9 +156,11 @@ class RunLease implements Lease {
         const waits = waitsOf(rows);
         parked = !waits.some(({ answered }) => answered);
         if (!parked) return undefined;
-        const wakeAt = firstDeadline(waits.map(({ wait }) => wait)) ?? null;
+        // It has a `wakeAt` already if it was passed its key meanwhile.
+        const wakeAt =
+          (run.turn ? null : run.wakeAt) ?? firstDeadline(waits.map(({ wait }) => wait)) ?? null;
         return {
-          run: { ...run, status: "waiting", epoch: null, wakeAt, parkedOn: ids },
+          run: { ...run, ...CLEARED, status: "waiting", epoch: null, wakeAt, parkedOn: ids },
           changes: [],
         };
       });
@@ -147,7 +173,14 @@ class RunLease implements Lease {
     return this.#inOrder(async () => {
       if (this.#ended) return;
       await this.#transact(NO_ROWS, ({ run }, now) => ({
-        run: { ...run, status, epoch: null, wakeAt: status === "waiting" ? now : null, error },
+        run: {
+          ...run,
+          ...CLEARED,
+          status,
+          epoch: null,
+          error,
+          ...(status === "waiting" ? { wakeAt: now } : endOf(run, status)),
+        },
         changes: [],
       })).finally(() => this.#end());
     });
@@ -168,6 +201,20 @@ class RunLease implements Lease {
       return decide(found, now);
     });
   }
+}
+
+export function savesStep({ table, text }: Change): boolean {
+  return table === "steps" && text !== undefined;
+}
+
+/** Its key goes to the next run, its parent hears of it and, if it was cancelled, so do its children. */
+function endOf({ queue, key, parent }: Run, status: Run["status"]): Partial<Run> {
+  const concernsOthers = key !== undefined || parent !== undefined || status === "aborted";
+  return {
+    wakeAt: null,
+    turn: undefined,
+    ...(queue !== undefined && concernsOthers && { unconcluded: true }),
+  };
 }
 
 function superseded(runId: string): RunLockedError {

@@ -1,13 +1,16 @@
 import { childRunIdOf } from "../data/child-link.js";
 import { quote, RunNotFoundError } from "../data/errors.js";
 import type { Row } from "../data/snapshot.js";
+import { hasTags } from "../data/tags.js";
 import { decodeValue } from "../data/value.js";
 import { isDue, isListed, toWait, type Wait } from "../data/wait.js";
 import type { ListedRun } from "../ports/store-backend.js";
 import type { RunFilter, RunSummary } from "../ports/store.js";
-import { type Gateway, NO_ROWS, type Run } from "./gateway.js";
+import { type Gateway, NO_ROWS } from "./gateway.js";
+import { labels } from "./labels.js";
 import { byId, waitsOf } from "./rows.js";
 import { type CheckedFilter, checkFilter } from "./run-filter.js";
+import type { Run } from "./runs.js";
 
 /** The runs that pass the filter. It locks nothing, so it gets in nobody's way. */
 export async function listRuns(gateway: Gateway, given: RunFilter): Promise<RunSummary[]> {
@@ -27,7 +30,7 @@ export async function listRuns(gateway: Gateway, given: RunFilter): Promise<RunS
  * filling a page may take more than `limit` of them.
  */
 async function* candidates(gateway: Gateway, filter: CheckedFilter): AsyncIterable<ListedRun<Run>> {
-  const { runId, after, ...query } = filter;
+  const { runId, after, tags, ...query } = filter;
   if (runId !== undefined && after === undefined) {
     yield* (await gateway.read(runId, NO_ROWS, ({ run }) => [{ runId, run }])) ?? [];
     return;
@@ -38,7 +41,13 @@ async function* candidates(gateway: Gateway, filter: CheckedFilter): AsyncIterab
   const seen = new Set<string>();
   // Each round starts from the same run, since the last of the round before may be gone by now.
   for (let { limit } = query; ; limit *= 4) {
-    const listed = await gateway.list({ ...query, status, after, limit });
+    const listed = await gateway.list({
+      ...query,
+      labels: labels.tags(tags),
+      status,
+      after,
+      limit,
+    });
     if (listed.length === 0 && after !== undefined) await checkExists(gateway, after);
     yield* listed.filter((it) => !seen.has(it.runId));
     if (limit === undefined || listed.length < limit) return;
@@ -56,10 +65,11 @@ async function checkExists(gateway: Gateway, after: string): Promise<void> {
 }
 
 function passes(run: RunSummary, filter: CheckedFilter): boolean {
-  const { runId, status, dueBefore, updatedBefore } = filter;
+  const { runId, status, tags, dueBefore, updatedBefore } = filter;
   return (
     (runId === undefined || run.runId === runId) &&
     (status === undefined || run.status === status) &&
+    (tags === undefined || hasTags(run.tags, tags)) &&
     (dueBefore === undefined || isDue(run, dueBefore)) &&
     (updatedBefore === undefined || run.updatedAt < updatedBefore)
   );
@@ -84,6 +94,7 @@ async function inspect(
   gateway: Gateway,
   { runId, run: listed, rows: known }: ListedRun<Run>,
 ): Promise<RunSummary | undefined> {
+  if (listed.isBookmark) return undefined;
   if (listed.status === "done") return summarize(runId, listed, [], false);
   if (known && listed.epoch === null) return summarize(runId, listed, known, false);
   const unlocked = listed.epoch !== null && !(await gateway.isLocked(listed.epoch));
@@ -99,7 +110,7 @@ function summarize(
   rows: readonly Row[],
   interrupted: boolean,
 ): RunSummary {
-  const { status, wakeAt, error, createdAt, updatedAt } = run;
+  const { status, wakeAt, error, key, tags, createdAt, updatedAt } = run;
   const parkedOn = run.parkedOn && new Set(run.parkedOn);
   const waiting = waitsOf(rows)
     .filter(
@@ -113,8 +124,10 @@ function summarize(
     status: interrupted ? "interrupted" : status,
     input: decodeValue(run.input),
     waiting,
-    ...(wakeAt !== null && { wakeAt }),
+    ...(status === "waiting" && wakeAt !== null && { wakeAt }),
     ...(error !== undefined && { error }),
+    ...(key !== undefined && { key }),
+    ...(tags !== undefined && { tags }),
     createdAt,
     updatedAt,
   };

@@ -35,9 +35,11 @@ export function memoryBackend(): StoreBackend {
       if (update === undefined) return;
       if (update === "remove") runs.delete(runId);
       else {
-        const tables: TextByTable = runs.get(runId)?.tables ?? new Map();
+        const before = runs.get(runId);
+        const { run, labels = before?.labels ?? [] } = update;
+        const tables: TextByTable = before?.tables ?? new Map();
         apply(tables, update.changes);
-        runs.set(runId, { runId, run: update.run, updatedAt: updatedAtOf(update.run), tables });
+        runs.set(runId, { runId, run, updatedAt: updatedAtOf(run), labels, tables });
       }
       if (isNewsToHolder(found, update)) watchers.notify(runId);
     },

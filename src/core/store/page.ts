@@ -4,6 +4,8 @@ import type { ListedRun, PageQuery, RunRow } from "../ports/store-backend.js";
 /** A run with its `updatedAt` at hand. */
 export interface DatedRun extends ListedRun {
   readonly updatedAt: number;
+  /** Left out if they are not known. */
+  readonly labels?: readonly string[];
 }
 
 export function updatedAtOf({ details }: RunRow): number {
@@ -13,7 +15,8 @@ export function updatedAtOf({ details }: RunRow): number {
 /** What `listPage` gives, of runs that are in memory in their order of creation. */
 export function pageOf(runs: readonly DatedRun[], query: PageQuery): DatedRun[] {
   const { status, dueBefore, updatedBefore, newestFirst, after, limit = Infinity } = query;
-  const passes = ({ run, updatedAt }: DatedRun): boolean =>
+  const passes = ({ run, updatedAt, labels }: DatedRun): boolean =>
+    (query.labels ?? []).every((label) => labels?.includes(label) ?? true) &&
     (status === undefined || run.status === status) &&
     (dueBefore === undefined || isDue(run, dueBefore)) &&
     (updatedBefore === undefined || updatedAt < updatedBefore);

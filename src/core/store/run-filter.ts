@@ -1,5 +1,6 @@
 import { quote, UsageError } from "../data/errors.js";
 import { checkFlag } from "../data/fields.js";
+import { checkTags } from "../data/tags.js";
 import type { RunFilter, RunStatus } from "../ports/store.js";
 
 const STATUSES: RunStatus[] = ["running", "interrupted", "waiting", "done", "failed", "aborted"];
@@ -11,12 +12,13 @@ export interface CheckedFilter extends RunFilter {
 }
 
 export function checkFilter(filter: RunFilter): CheckedFilter {
-  const { runId, status, newestFirst, limit, after } = filter;
+  const { runId, status, tags, newestFirst, limit, after } = filter;
   if (status !== undefined && !STATUSES.includes(status)) {
     throw new UsageError(
       `No run has the status ${quote(status)}. Use one of ${STATUSES.join(", ")}.`,
     );
   }
+  checkTags(tags, "The tags to list");
   checkFlag(newestFirst, "newestFirst");
   if (limit !== undefined && !(Number.isSafeInteger(limit) && limit >= 1)) {
     throw new UsageError(`limit must be a whole number, 1 or more, but is ${quote(limit)}.`);
@@ -26,7 +28,7 @@ export function checkFilter(filter: RunFilter): CheckedFilter {
   }
   const dueBefore = toTime(filter.dueBefore, "dueBefore");
   const updatedBefore = toTime(filter.updatedBefore, "updatedBefore");
-  return { runId, status, dueBefore, updatedBefore, newestFirst, limit, after };
+  return { runId, status, tags, dueBefore, updatedBefore, newestFirst, limit, after };
 }
 
 function toTime(given: number | Date | undefined, name: string): number | undefined {

@@ -32,7 +32,7 @@ export class June extends Context.Service<
     ) =>
       Effect.acquireRelease(
         Effect.map(Effect.context<R>(), (services) =>
-          driveWith(new FunctionDriver(body), { ...defaults, ...options }, services),
+          driveWith(new FunctionDriver(body), { ...defaults, ...options }, { services }),
         ),
         (handle) =>
           Effect.promise(() => {

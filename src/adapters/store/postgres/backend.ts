@@ -55,8 +55,9 @@ export class PostgresBackend implements StoreBackend {
       if (update === undefined) return;
       if (update === "remove") await queries.deleteRun(query, runId);
       else {
-        const { run, changes } = update;
+        const { run, changes, labels } = update;
         await queries.saveRun(query, runId, run);
+        if (labels) await queries.saveLabels(query, runId, labels);
         await queries.applyChanges(query, runId, run.epoch, changes);
       }
       // Transactions that notify commit one at a time, across the whole server.

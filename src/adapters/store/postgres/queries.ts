@@ -3,6 +3,7 @@ import type { Change, Row } from "../../../core/data/snapshot.js";
 import type { FoundRun, RunRow, RowSelection } from "../../../core/ports/store-backend.js";
 import { inBatches } from "./batches.js";
 import type { Query } from "./connection.js";
+import { hasTable } from "./schema.js";
 
 const MAX_KEY_LENGTH = 256;
 /** A `RunRow` as one column, so that runs and their rows can come from one statement. */
@@ -57,7 +58,23 @@ export async function saveRun(query: Query, runId: string, run: RunRow): Promise
   );
 }
 
+/** Replaces the labels of a run. */
+export async function saveLabels(
+  query: Query,
+  runId: string,
+  labels: readonly string[],
+): Promise<void> {
+  await query(
+    `WITH it AS (SELECT number FROM june_runs WHERE key = $1), deleted AS (
+       DELETE FROM june_labels WHERE run = (SELECT number FROM it) AND label <> ALL ($2)
+     )
+     INSERT INTO june_labels SELECT unnest($2::text[]), number FROM it ON CONFLICT DO NOTHING`,
+    [keyFor(runId), labels],
+  );
+}
+
 export async function deleteRun(query: Query, runId: string): Promise<void> {
+  if (await hasTable(query, "june_labels")) await saveLabels(query, runId, []);
   await query(
     `WITH run AS (DELETE FROM june_runs WHERE key = $1 RETURNING number)
      DELETE FROM june_records WHERE run = (SELECT number FROM run)`,

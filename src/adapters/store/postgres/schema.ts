@@ -40,6 +40,14 @@ const LIST_INDEXES = `
   CREATE INDEX june_runs_listed ON june_runs (number, ${UPDATED_AT});
   CREATE INDEX june_runs_listed_by_status ON june_runs (status, number, wake_at, ${UPDATED_AT});`;
 
+const LABELS = `
+  CREATE TABLE june_labels (
+    label text COLLATE "C" NOT NULL,
+    run bigint NOT NULL,
+    PRIMARY KEY (label, run)
+  );
+  CREATE INDEX june_labels_of_run ON june_labels (run);`;
+
 /** Unlike to_regclass, which has a cache, this sees a table that was made during a wait for a lock. */
 export async function hasTable(query: Query, name: string): Promise<boolean> {
   const tables = await query(
@@ -53,20 +61,25 @@ export async function hasTable(query: Query, name: string): Promise<boolean> {
 export async function createTables(query: Query): Promise<number> {
   if (!(await hasTable(query, "june_schema"))) await query(SCHEMA);
   const [row] = await query<{ version: number }>("SELECT version FROM june_schema");
-  if (row?.version === SCHEMA_VERSION) await addListIndexes(query);
-  return row?.version ?? 0;
+  if (row?.version !== SCHEMA_VERSION) return row?.version ?? 0;
+  if (!(await hasListIndexes(query))) await addIfAllowed(query, LIST_INDEXES);
+  if (!(await hasTable(query, "june_labels"))) await addIfAllowed(query, LABELS);
+  return row.version;
 }
 
-/** A database that lacks them and cannot be changed just now works without, and lists more slowly. */
-async function addListIndexes(query: Query): Promise<void> {
+async function hasListIndexes(query: Query): Promise<boolean> {
   const indexes = await query(`SELECT FROM pg_index JOIN pg_class ON oid = indexrelid
     WHERE indrelid = 'june_runs'::regclass AND relname = 'june_runs_listed'`);
-  if (indexes.length > 0) return;
-  await query("SAVEPOINT indexes");
+  return indexes.length > 0;
+}
+
+/** A database that cannot be changed just now still does all that it did when it was made. */
+async function addIfAllowed(query: Query, statements: string): Promise<void> {
+  await query("SAVEPOINT addition");
   try {
-    await query(LIST_INDEXES);
+    await query(statements);
   } catch (error) {
     // If the connection itself has failed, so does this.
-    await query("ROLLBACK TO indexes").catch(() => Promise.reject(error));
+    await query("ROLLBACK TO addition").catch(() => Promise.reject(error));
   }
 }

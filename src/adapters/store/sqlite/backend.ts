@@ -13,6 +13,7 @@ import type {
 import { isNewsToHolder, Watchers } from "../../../core/store/watchers.js";
 import { sqliteCache } from "./cache.js";
 import { Connection, isBusy, type Mode, whenFree } from "./connection.js";
+import { saveLabels } from "./labels.js";
 import { isLocked, takeLock } from "./locks.js";
 import { logOf } from "./log.js";
 import { selectPage } from "./pages.js";
@@ -58,7 +59,10 @@ export class SqliteBackend implements StoreBackend {
       if (update !== "remove") queries.saveRun(db, runId, update.run, isNews);
       const run = queries.selectRun(db, runId);
       if (run && update === "remove") queries.deleteRun(db, run.number);
-      if (run && update !== "remove") queries.applyChanges(db, run, update.changes);
+      if (run && update !== "remove") {
+        queries.applyChanges(db, run, update.changes);
+        if (update.labels) saveLabels(db, run.number, update.labels);
+      }
       return isNews;
     });
     if (tellsHolder) this.#watchers.notify(runId);
