@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs a command with JUNE_TEST_POSTGRES_URL set to a throwaway Postgres server on loopback.
-# If the variable is set already, the command gets that server instead.
+# JUNE_TEST_POSTGRES_RESTART is then a command that crashes the server and starts it again.
+# If the URL is set already, the command gets that server instead.
 set -euo pipefail
 
 if [[ -n "${JUNE_TEST_POSTGRES_URL:-}" ]]; then exec "$@"; fi
@@ -44,4 +45,8 @@ postgres pg_ctl start --wait --log="$folder/log" \
   -o "-p $port -c listen_addresses=127.0.0.1 -c unix_socket_directories=''" >/dev/null ||
   { cat "$folder/log" >&2; exit 1; }
 
-JUNE_TEST_POSTGRES_URL="postgres://june@127.0.0.1:$port/postgres" "$@"
+restart=$(printf '%q ' ${as_owner[@]+"${as_owner[@]}"} "$programs/pg_ctl" -D "$folder/data" \
+  restart --mode=immediate --wait --log="$folder/log")
+
+JUNE_TEST_POSTGRES_URL="postgres://june@127.0.0.1:$port/postgres" \
+  JUNE_TEST_POSTGRES_RESTART="cd / && $restart" "$@"

@@ -235,6 +235,6 @@ test("a store opens a run only if onlyIf agrees, and otherwise leaves it to its 
   const onlyIf = (found) => seen.push(found) === 1;
   const lease = await store.open("r", { input: new Date(5), onlyIf });
   await expect(store.open("r", { takeover: true, onlyIf })).rejects.toThrow(/onlyIf/);
-  expect(seen).toEqual([undefined, { status: "running", input: new Date(5) }]);
+  expect(seen).toMatchObject([undefined, { status: "running", input: new Date(5) }]);
   await lease.release("done");
 });

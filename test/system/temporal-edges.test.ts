@@ -168,9 +168,13 @@ test("closing the client rejects a pending result()", async () => {
   expect(await result).toMatch(/client was closed while it waited/);
 });
 
-test("however many runs are started at once, few are locked at once", async () => {
+test("however many runs are resumed at once, few are locked at once", async () => {
   vi.spyOn(WorkflowClient.prototype, "signalWithStart").mockResolvedValue(null);
+  vi.spyOn(WorkflowClient.prototype, "getHandle").mockReturnValue({ signal: async () => {} });
   const store = memoryStore();
+  const starter = clientOf("many", store);
+  const runs = await Promise.all(range(100).map(() => starter.start("any")));
+  await Promise.all(runs.map((run) => run.cancel()));
   let [locked, most] = [0, 0];
   const client = clientOf("many", {
     ...store,
@@ -180,6 +184,6 @@ test("however many runs are started at once, few are locked at once", async () =
       return { park: (waits) => lease.park(waits).finally(() => locked--) };
     },
   });
-  await Promise.all(range(100).map(() => client.start("any")));
-  expect([(await store.list()).length, most]).toEqual([100, 16]);
+  await Promise.all(runs.map(({ runId }) => client.run(runId).resume()));
+  expect([(await store.list({ status: "waiting" })).length, most]).toEqual([100, 16]);
 });

@@ -41,8 +41,8 @@ export interface Submission {
  * tell is unconcluded until `conclude`, so that a crash in between loses nothing.
  */
 export interface RunQueues {
-  /** Creates a waiting run, in one transaction. If there is one by that id, it gives that instead. */
-  submit(runId: string, submission: Submission): Promise<RunState | undefined>;
+  /** Creates a waiting run, in one transaction. If there is one by that id, it changes nothing. */
+  submit(runId: string, submission: Submission): Promise<RunState>;
   /** The ids of the queue's waiting runs that can go on, oldest first. */
   due(queue: string, limit: number): Promise<string[]>;
   /** The ids of its runs whose holder has died, and of those that are unconcluded. */

@@ -82,10 +82,10 @@ export interface Store {
    */
   history(runId: string, after?: string): Promise<Row[]>;
   /**
-   * The rows of one table that have these ids, in any order. It reads no others.
+   * The rows of one table that have these ids, or all, in any order. It reads no others.
    * @internal
    */
-  rows(runId: string, table: Row["table"], ids: readonly string[]): Promise<Row[]>;
+  rows(runId: string, table: Row["table"], ids?: readonly string[]): Promise<Row[]>;
   /**
    * Takes the run's lock, creating the run if it is new.
    * @internal

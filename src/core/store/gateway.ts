@@ -113,8 +113,9 @@ export class Gateway {
     for (let { limit } = query; ; limit *= 4) {
       const listed = await this.list({ ...query, labels, limit });
       const found = listed.filter(({ run }) => hasAll(labelsOf(run))).slice(0, query.limit);
-      if (limit === undefined || listed.length < limit || found.length === query.limit)
+      if (limit === undefined || listed.length < limit || found.length === query.limit) {
         return found;
+      }
     }
   }
 

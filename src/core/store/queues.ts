@@ -37,15 +37,14 @@ async function submit(
   gateway: Gateway,
   runId: string,
   { input, rows = [], isDue, ...fields }: Submission,
-): Promise<RunState | undefined> {
+): Promise<RunState> {
   const encoded = encodeInput(runId, input);
-  let existing: Run | undefined;
+  let run!: Run;
   await gateway.transact(runId, NO_ROWS, (found, now) => {
-    existing = found?.run;
-    const run = { ...newRun(now), ...fields, input: encoded, wakeAt: isDue ? now : null };
+    run = found?.run ?? { ...newRun(now), ...fields, input: encoded, wakeAt: isDue ? now : null };
     return found ? undefined : { run, changes: rows };
   });
-  return existing && toRunState(existing);
+  return toRunState(run);
 }
 
 function newRun(now: number): Run {
@@ -74,10 +73,11 @@ async function removeEnded(gateway: Gateway, queue: string, before: number): Pro
       for (const { runId, run } of page) {
         const isNeeded = run.parent && (await gateway.read(run.parent, NO_ROWS, () => true));
         if (isNeeded || !isOld(run)) after = runId;
-        else
+        else {
           await gateway.transact(runId, NO_ROWS, (it) =>
             it && isOld(it.run) ? "remove" : undefined,
           );
+        }
       }
     }
   }

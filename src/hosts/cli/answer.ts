@@ -1,7 +1,7 @@
 import { AnswerRejectedError, quote, UsageError } from "../../core/data/errors.js";
 import { type Decision, isApproval, type Wait } from "../../core/data/wait.js";
 import type { RunSummary, Store } from "../../core/ports/store.js";
-import { jobOf as fleetJobOf } from "../temporal/job.js";
+import { jobOf as fleetJobOf } from "../fleet/job.js";
 import type { FlagValues } from "./command.js";
 import { isJob } from "./job.js";
 import { resumeCommand } from "./resume-command.js";
@@ -55,7 +55,7 @@ function howToGoOn({ runId, status, input }: RunSummary, flags: StoreFlag): stri
   if (status === "running") return undefined;
   if (isJob(input)) return `Go on with: ${resumeCommand(runId, flags)}`;
   if (!fleetJobOf(input)) return "To go on, run its program again with this run id.";
-  return status === "waiting" ? undefined : "To go on, call resume() on it from a temporalClient.";
+  return status === "waiting" ? undefined : "To go on, call resume() on it from a client.";
 }
 
 function findApproval(

@@ -28,6 +28,10 @@ export const commands: Readonly<Record<string, Entry>> = {
     summary: "Keep a run's results although their code was edited",
     load: () => import("./commands/accept.js"),
   },
+  serve: {
+    summary: "Serve workflows with the embedded worker, and the inspector",
+    load: () => import("./commands/serve.js"),
+  },
   worker: {
     summary: "Serve workflows as a worker of a Temporal fleet",
     load: () => import("./commands/worker.js"),

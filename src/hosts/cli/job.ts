@@ -4,7 +4,7 @@ import { quote, UsageError } from "../../core/data/errors.js";
 import { keyOf } from "../../core/data/key.js";
 import { isPlainObject } from "../../core/data/value.js";
 import type { RunSummary } from "../../core/ports/store.js";
-import { jobOf as fleetJobOf } from "../temporal/job.js";
+import { jobOf as fleetJobOf } from "../fleet/job.js";
 import type { FlagValues } from "./command.js";
 import { parseJson, readJson } from "./input.js";
 import { checkFile } from "./load/module.js";
@@ -45,7 +45,7 @@ export function storedJob({ runId, input }: RunSummary): Job {
   if (fleetJobOf(input)) {
     throw new UsageError(
       `Run ${quote(runId)} belongs to a fleet, and goes on by itself while a worker is up. ` +
-        "If it has ended, call resume() on it from a temporalClient.",
+        "If it has ended, call resume() on it from a client.",
     );
   }
   const warning =

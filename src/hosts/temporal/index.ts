@@ -1,10 +1,20 @@
-export { type TemporalClient, temporalClient, type TemporalRun } from "./client.js";
 export type {
+  Client,
+  ClientRun,
   RunProgress,
-  TemporalClientOptions,
-  TemporalOptions,
-  TemporalWorkerOptions,
+  Schedule,
+  StartOptions,
+  Worker,
   WorkerRun,
   WorkerRunOptions,
+} from "../fleet/types.js";
+export { temporalClient } from "./client.js";
+export type {
+  TemporalClient,
+  TemporalClientOptions,
+  TemporalOptions,
+  TemporalRun,
+  TemporalWorker,
+  TemporalWorkerOptions,
 } from "./types.js";
-export { type TemporalWorker, temporalWorker } from "./worker.js";
+export { temporalWorker } from "./worker.js";

@@ -1,33 +1,27 @@
-import { setTimeout as delay } from "node:timers/promises";
-import type { Fleet } from "./fleet.js";
-import { jobOf } from "./job.js";
+import type { Chore } from "../fleet/chores.js";
+import type { Fleet } from "../fleet/fleet.js";
+import { jobOf } from "../fleet/job.js";
 
 const INTERVAL_MS = 500;
 
 /**
- * Wakes the runs that were answered straight in the store, as the command and the inspector do,
- * until `signal` fires. Temporal would never hear of those answers otherwise.
+ * Wakes the runs that were answered straight in the store, as the command and the inspector do.
+ * Temporal would never hear of those answers otherwise.
  */
-export async function relayAnswers(
-  { store, queue }: Fleet,
-  signal: AbortSignal,
-  onError: (error: unknown) => void,
-): Promise<void> {
+export function relay({ store, dispatcher }: Fleet): Chore {
   /** A run stays due while it queues for a worker, and is woken only once for each change. */
   let woken = new Map<string, number>();
-  while (!signal.aborted) {
-    try {
-      // A run that has only just come due has most likely been woken by whoever answered it.
-      const due = await store.list({ status: "waiting", dueBefore: Date.now() - INTERVAL_MS });
-      for (const { runId, input, updatedAt } of due) {
-        if (jobOf(input)?.taskQueue === queue.name && woken.get(runId) !== updatedAt) {
-          await queue.wake(runId);
-        }
-      }
-      woken = new Map(due.map(({ runId, updatedAt }) => [runId, updatedAt]));
-    } catch (error) {
-      onError(error);
+
+  async function run(): Promise<void> {
+    // A run that has only just come due has most likely been woken by whoever answered it.
+    const due = await store.list({ status: "waiting", dueBefore: Date.now() - INTERVAL_MS });
+    for (const { runId, input, key, updatedAt } of due) {
+      if (jobOf(input)?.taskQueue !== dispatcher.queue || woken.get(runId) === updatedAt) continue;
+      // If its client died before it told Temporal, a run with a key would hold up the others.
+      await (key === undefined ? dispatcher.wake(runId) : dispatcher.enqueue(runId));
     }
-    await delay(INTERVAL_MS, undefined, { signal }).catch(() => {});
+    woken = new Map(due.map(({ runId, updatedAt }) => [runId, updatedAt]));
   }
+
+  return { everyMs: INTERVAL_MS, run };
 }

@@ -1,7 +1,5 @@
-import type { StepStatus } from "../../core/data/step.js";
-import type { RunSummary, Store } from "../../core/ports/store.js";
-import type { RunOptions } from "../../core/runtime/options.js";
-import type { NamedWorkflow } from "../../core/workflow/define.js";
+import type { Store } from "../../core/ports/store.js";
+import type { Client, ClientRun, Worker, WorkerOptions } from "../fleet/types.js";
 
 /** Where a fleet is. Its clients and workers must all be given the same. */
 export interface TemporalOptions {
@@ -36,33 +34,14 @@ export interface TemporalClientOptions extends TemporalOptions {
   readonly takeoverMs?: number;
 }
 
-/** The options of `temporalWorker`. */
-export interface TemporalWorkerOptions extends TemporalOptions {
-  /** The workflows to serve, those that run as children included. */
-  readonly workflows: readonly NamedWorkflow[];
-  /** How many runs the worker drives at once. The default is 100. Parked runs don't count. */
-  readonly maxRuns?: number;
-  /** How long running steps may take to finish when the worker stops. The default is 20,000. */
-  readonly graceMs?: number;
-  /** Options for every run, or a function that gives them each time the worker takes one. */
-  readonly runOptions?: WorkerRunOptions | ((run: WorkerRun) => WorkerRunOptions);
-}
+/** The options of `temporalWorker`. Its `takeoverMs` is for the runs that its schedules start. */
+export interface TemporalWorkerOptions extends TemporalClientOptions, WorkerOptions {}
 
-/** A run that a worker has taken. */
-export interface WorkerRun {
-  readonly runId: string;
-  readonly workflow: string;
-  readonly props: unknown;
-}
+/** What `temporalClient` gives. */
+export type TemporalClient = Client;
 
-/** The run options that a worker may set. The rest are the fleet's own. */
-export type WorkerRunOptions = Omit<
-  RunOptions,
-  "store" | "runId" | "input" | "snapshot" | "signal" | "takeover" | "keepOpen" | "detachChildren"
->;
+/** A run on a fleet. */
+export type TemporalRun<T = unknown> = ClientRun<T>;
 
-/** A run on a fleet, as `follow` gives it. */
-export interface RunProgress extends RunSummary {
-  /** Where each step stands that the run has reached. A child is one step. */
-  readonly steps: Readonly<Record<string, StepStatus>>;
-}
+/** What `temporalWorker` gives. It also stops on SIGINT and SIGTERM. */
+export type TemporalWorker = Worker;

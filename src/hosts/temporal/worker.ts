@@ -1,52 +1,43 @@
 import type { NativeConnection } from "@temporalio/worker";
 import { fileURLToPath } from "node:url";
 import { ownModule } from "../../adapters/own-files.js";
-import { errorInfo, quote, UsageError } from "../../core/data/errors.js";
-import { checkCount, checkDuration } from "../../core/data/limits.js";
-import { isNamedWorkflow, type NamedWorkflow } from "../../core/workflow/define.js";
+import { errorInfo } from "../../core/data/errors.js";
+import { doChores, retention } from "../fleet/chores.js";
+import { Fleet, storeOf } from "../fleet/fleet.js";
+import type { Worker } from "../fleet/types.js";
+import { setUpWorker } from "../fleet/worker-setup.js";
 import { createActivities } from "./activities.js";
-import { Fleet } from "./fleet.js";
-import { relayAnswers } from "./relay.js";
+import { TemporalDispatcher } from "./dispatcher.js";
+import { relay } from "./relay.js";
+import { registerSchedule } from "./schedules.js";
 import { loadSdk } from "./sdk.js";
 import type { TemporalWorkerOptions } from "./types.js";
-
-/** A worker that is taking runs. */
-export interface TemporalWorker {
-  /** Resolves once the worker has stopped, as it does on SIGINT and SIGTERM. Rejects if it breaks. */
-  readonly stopped: Promise<void>;
-  /** Takes no more runs, lets running steps finish, and hands its runs over to other workers. */
-  stop(): Promise<void>;
-}
 
 const WORKFLOW_FILE = fileURLToPath(ownModule("hosts/temporal/workflow"));
 
 /** Starts a worker, which drives the runs of a task queue. It resolves once it is connected. */
-export async function temporalWorker(options: TemporalWorkerOptions): Promise<TemporalWorker> {
-  const fleet = new Fleet(options);
-  const { queue } = fleet;
-  const { maxRuns = 100, graceMs = 20_000, runOptions = {} } = options;
-  const workflows = byName(options.workflows);
-  checkCount(maxRuns, "The worker's maxRuns");
-  checkDuration(graceMs, "The worker's graceMs");
-  const optionsFor = typeof runOptions === "function" ? runOptions : () => runOptions;
+export async function temporalWorker(options: TemporalWorkerOptions): Promise<Worker> {
+  const store = storeOf(options, "june/temporal");
+  const dispatcher = new TemporalDispatcher(options);
+  const setup = await setUpWorker(new Fleet(store, dispatcher), options);
+  const { maxRuns } = setup;
 
   const [sdk, activitySdk] = await loadSdk(() =>
     Promise.all([import("@temporalio/worker"), import("@temporalio/activity")]),
   );
-  // A worker that cannot reach its store would take runs only to fail at them.
-  await fleet.store.list({ dueBefore: 0, status: "waiting" });
-  await queue.connect();
+  await dispatcher.connect();
 
   let connection: NativeConnection | undefined;
-  const disconnect = (): Promise<unknown> => Promise.all([connection?.close(), queue.close()]);
+  const disconnect = (): Promise<unknown> => Promise.all([connection?.close(), dispatcher.close()]);
   try {
-    connection = await sdk.NativeConnection.connect(queue.target);
+    for (const schedule of setup.schedules) await registerSchedule(dispatcher, schedule);
+    connection = await sdk.NativeConnection.connect(dispatcher.target);
     const worker = await sdk.Worker.create({
       connection,
-      namespace: queue.namespace,
-      taskQueue: queue.name,
+      namespace: dispatcher.namespace,
+      taskQueue: dispatcher.queue,
       workflowsPath: WORKFLOW_FILE,
-      activities: createActivities(activitySdk, { fleet, workflows, optionsFor }, graceMs),
+      activities: createActivities(activitySdk, setup, dispatcher, options.onError),
       maxConcurrentActivityTaskExecutions: Math.min(maxRuns, 2 ** 20),
       // Each open poll of a frozen worker swallows one task until that times out, so have few.
       maxConcurrentActivityTaskPolls: Math.min(maxRuns, 2),
@@ -58,13 +49,17 @@ export async function temporalWorker(options: TemporalWorkerOptions): Promise<Te
       stickyQueueScheduleToStartTimeout: 1000,
     });
 
-    const relaying = new AbortController();
-    const relay = relayAnswers(fleet, relaying.signal, (error) =>
-      sdk.Runtime.instance().logger.warn(`Could not look for answers: ${errorInfo(error).message}`),
+    const { onError = (error) => sdk.Runtime.instance().logger.warn(errorInfo(error).message) } =
+      options;
+    const stopping = new AbortController();
+    const doingChores = doChores(
+      [relay(setup.fleet), ...retention(setup)],
+      stopping.signal,
+      onError,
     );
     const stopped = worker.run().finally(async () => {
-      relaying.abort();
-      await relay;
+      stopping.abort();
+      await doingChores;
       await disconnect();
     });
     return {
@@ -78,22 +73,4 @@ export async function temporalWorker(options: TemporalWorkerOptions): Promise<Te
     await disconnect();
     throw error;
   }
-}
-
-function byName(given: readonly unknown[]): Map<string, NamedWorkflow<unknown>> {
-  if (!Array.isArray(given) || given.length === 0 || !given.every(isNamedWorkflow)) {
-    throw new UsageError(
-      "A worker needs workflows: an array of one or more results of defineWorkflow(name, ...).",
-    );
-  }
-  const workflows = new Map<string, NamedWorkflow<unknown>>();
-  for (const workflow of new Set(given)) {
-    if (workflows.has(workflow.name)) {
-      throw new UsageError(
-        `Two workflows are named ${quote(workflow.name)}. Give each its own name.`,
-      );
-    }
-    workflows.set(workflow.name, workflow);
-  }
-  return workflows;
 }

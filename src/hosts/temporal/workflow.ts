@@ -1,5 +1,5 @@
-// The one Temporal workflow. Temporal replays it, so it does no I/O, and a change to the order of
-// its calls needs Temporal's `patched` for the sake of runs in flight.
+// June's Temporal workflows. Temporal replays them, so they do no I/O, and a change to the order of
+// their calls needs Temporal's `patched` for the sake of runs in flight.
 import {
   ApplicationFailure,
   CancellationScope,
@@ -8,6 +8,7 @@ import {
   defineSignal,
   isCancellation,
   proxyActivities,
+  proxyLocalActivities,
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
@@ -37,16 +38,25 @@ export async function juneRun(ticket: Ticket): Promise<void> {
     await driveToEnd(activities, ticket, wake);
   } catch (error) {
     if (!isCancellation(error)) throw error;
-    await CancellationScope.nonCancellable(() =>
-      cancel(activities, { ...ticket, parked: false }, wake),
-    );
+    await CancellationScope.nonCancellable(() => cancel(activities, ticket, wake));
     throw error;
   }
 }
 
-async function driveToEnd(activities: Activities, first: Ticket, wake: Wake): Promise<void> {
+/** One tick of a schedule. Its activity is local, so it needn't wait for a worker to have room for a run. */
+export async function juneTick(scheduleId: string): Promise<void> {
+  const activities = proxyLocalActivities<Activities>({
+    startToCloseTimeout: 60_000,
+    retry: { initialInterval: 250, maximumInterval: 5000 },
+  });
+  const { typedSearchAttributes, startTime } = workflowInfo();
+  const time = typedSearchAttributes.get({ name: "TemporalScheduledStartTime", type: "DATETIME" });
+  await activities.startTick(scheduleId, (time ?? startTime).getTime());
+}
+
+async function driveToEnd(activities: Activities, ticket: Ticket, wake: Wake): Promise<void> {
   const woken = (): boolean => wake.pending;
-  for (let ticket = first; ;) {
+  for (;;) {
     // A new execution would know nothing of a cancel. In this one, `driveRun` rejects with it.
     const cancelled = CancellationScope.current().consideredCancelled;
     if (!cancelled && workflowInfo().historyLength > MAX_HISTORY_EVENTS) {
@@ -54,7 +64,6 @@ async function driveToEnd(activities: Activities, first: Ticket, wake: Wake): Pr
     }
     wake.pending = false;
     const result = await activities.driveRun(ticket);
-    ticket = { ...ticket, parked: result.status === "waiting" };
     // Even a run that has ended may have been resumed since.
     if (woken()) continue;
     if (result.status === "done") return;

@@ -1,25 +1,9 @@
-// The workflows that the Temporal tests' workers serve. Each step notes what it does, and in which
-// process, in a file. A step that is gated goes on when the test creates the gate's file.
-import { appendFileSync, existsSync } from "node:fs";
-import { join } from "node:path";
+// The workflows that the command serves in the tests of both engines.
 import { setTimeout as delay } from "node:timers/promises";
 import { jsonSchema, tool } from "ai";
 import { approval, child, defineWorkflow, generate, receive, Result, sleep, useStep } from "june";
 import { scriptedModel } from "june/testing";
-
-const folder = process.env.FLEET_FOLDER;
-
-function note(tag, what) {
-  appendFileSync(join(folder, "notes"), `${JSON.stringify({ tag, what, pid: process.pid })}\n`);
-  return what;
-}
-
-const gated = (tag) => async (signal) => {
-  note(tag, "gated");
-  signal.addEventListener("abort", () => note(tag, "aborted"));
-  while (!existsSync(join(folder, tag))) await delay(20, null, { signal });
-  return note(tag, "passed");
-};
+import { gated, isOpen, note } from "./notes.js";
 
 export default function Square({ tag, n }) {
   const square = useStep("square", () => delay(100).then(() => note(tag, n * n)));
@@ -47,7 +31,7 @@ export const Fragile = defineWorkflow("fragile", async (ctx, { tag }) => {
   await ctx.step("first", () => note(tag, "first"));
   return ctx.step("second", () => {
     note(tag, "second");
-    if (!existsSync(join(folder, tag))) throw new RangeError("out of ink");
+    if (!isOpen(tag)) throw new RangeError("out of ink");
     return "mended";
   });
 });
@@ -79,6 +63,19 @@ export const Payout = defineWorkflow("payout", async (ctx, { tag }) => {
     ctx.step("gate", gated(tag)).then(() => ctx.step("last", () => note(tag, "last"))),
   ]);
   return text;
+});
+
+/** An agent that has one tool's result in its checkpoint while it waits in the next. */
+export const Careful = defineWorkflow("careful", async (ctx, { tag }) => {
+  const call = (toolName) => ({ toolCalls: [{ toolName, input: {} }] });
+  const model = scriptedModel(({ turn }) => [call("refund"), call("wait"), "refunded"][turn]);
+  const inputSchema = jsonSchema({ type: "object" });
+  const tools = {
+    refund: tool({ inputSchema, execute: () => note(tag, "refund") }),
+    wait: tool({ inputSchema, execute: (_, { abortSignal }) => gated(tag)(abortSignal) }),
+  };
+  return (await ctx.step("agent", generate({ model, prompt: "Go.", tools, checkpoint: true })))
+    .text;
 });
 
 /** Catches a failure and parks, so that its wake meets that failure again. */

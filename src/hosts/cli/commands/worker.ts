@@ -1,17 +1,8 @@
-import { parse } from "node:path";
-import { UsageError } from "../../../core/data/errors.js";
-import { isNamedWorkflow, type NamedWorkflow } from "../../../core/workflow/define.js";
 import { loadSdk } from "../../temporal/sdk.js";
 import { temporalWorker } from "../../temporal/worker.js";
-import { withStores } from "../cache.js";
-import { trackerOf } from "../code.js";
-import { defineCommand, numberFlag } from "../command.js";
-import { loadModule } from "../load/module.js";
-import { LIST_PRICES } from "../prices.js";
-import { optionFlags, runOptionsOf } from "../run-flags.js";
-import { storeFlag } from "../store.js";
-import { note, oneLine } from "../view/text.js";
-import { workerLog } from "../view/worker-log.js";
+import { defineCommand } from "../command.js";
+import { withWorkerOptions, workerFlags } from "../serving.js";
+import { note } from "../view/text.js";
 
 export const command = defineCommand({
   args: ["<file>..."],
@@ -26,62 +17,26 @@ export const command = defineCommand({
     },
     "task-queue": { value: "<name>", help: "The queue to take runs from (default: june)" },
     tls: { help: "Connect with TLS, as $TEMPORAL_API_KEY also does" },
-    "max-runs": { value: "<n>", help: "How many runs to drive at once (default: 100)" },
-    "grace-ms": {
-      value: "<n>",
-      help: "How long running steps get when the worker stops (default: 20000)",
-    },
-    ...storeFlag,
-    ...optionFlags,
+    ...workerFlags,
   },
-  async run([files], flags) {
-    const { env } = process;
-    const runOptions = { ...runOptionsOf(flags), code: await trackerOf(flags) };
-    const options = {
-      address: flags.address ?? (env.TEMPORAL_ADDRESS || undefined),
-      namespace: flags.namespace ?? (env.TEMPORAL_NAMESPACE || undefined),
-      apiKey: env.TEMPORAL_API_KEY || undefined,
-      tls: flags.tls,
-      taskQueue: flags["task-queue"],
-      maxRuns: numberFlag("max-runs", flags["max-runs"]),
-      graceMs: numberFlag("grace-ms", flags["grace-ms"]),
-      workflows: [...new Set((await Promise.all(files.map(workflowsIn))).flat())],
-    };
-    const { DefaultLogger, Runtime } = await loadSdk(() => import("@temporalio/worker"));
-    Runtime.install({
-      logger: new DefaultLogger("WARN"),
-      telemetryOptions: { logging: { forward: {} } },
-    });
-
-    await withStores(flags, async ({ store, cache }) => {
-      const log = workerLog();
+  run: ([files], flags) =>
+    withWorkerOptions(files, flags, async (options, announce) => {
+      const { env } = process;
+      const { DefaultLogger, Runtime } = await loadSdk(() => import("@temporalio/worker"));
+      Runtime.install({
+        logger: new DefaultLogger("WARN"),
+        telemetryOptions: { logging: { forward: {} } },
+      });
       const worker = await temporalWorker({
         ...options,
-        store,
-        runOptions: ({ runId }) => ({
-          ...runOptions,
-          cache,
-          onEvent: (event) => log(runId, event),
-        }),
+        address: flags.address ?? (env.TEMPORAL_ADDRESS || undefined),
+        namespace: flags.namespace ?? (env.TEMPORAL_NAMESPACE || undefined),
+        apiKey: env.TEMPORAL_API_KEY || undefined,
+        tls: flags.tls,
+        taskQueue: flags["task-queue"],
       });
-      note(oneLine(`Serving ${options.workflows.map(({ name }) => name).join(", ")}.`));
-      if (flags["prices-file"] === undefined) note(LIST_PRICES);
+      announce();
       await worker.stopped;
       note("Stopped. Unfinished runs go on with other workers.");
-    });
-  },
+    }),
 });
-
-/** A file's named workflows, and its default export under the file's name. */
-async function workflowsIn(file: string): Promise<NamedWorkflow[]> {
-  const exported = await loadModule(file);
-  const workflows: NamedWorkflow[] = Object.values(exported).filter(isNamedWorkflow);
-  if (exported.default !== undefined && !isNamedWorkflow(exported.default)) {
-    const { defineWorkflow } = await import("../../../react/define-workflow.js");
-    workflows.push(defineWorkflow(parse(file).name, exported.default as never));
-  }
-  if (workflows.length > 0) return workflows;
-  throw new UsageError(
-    `${file} exports no workflow. Give it a default export, or export a defineWorkflow(name, ...).`,
-  );
-}

@@ -11,6 +11,9 @@ export function workerLog(): (runId: string, event: RunEvent) => void {
   const told = new Set<string>();
   return (runId, event) => {
     warnOfCache(event);
+    if (event.type === "run.settled" && event.status === "failed") {
+      note(oneLine(`Run ${runId} failed: ${event.error?.message}`));
+    }
     if (event.type !== "step.reused" || !event.edited) return;
     const names = showEdits(event.edited);
     if (told.has(names)) return;

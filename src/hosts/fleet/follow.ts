@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { keyOf } from "../../core/data/key.js";
 import { History } from "../../core/history/reader.js";
+import { hasEnded } from "../../core/store/runs.js";
 import type { Fleet } from "./fleet.js";
-import { hasEnded } from "./job.js";
 import type { RunProgress } from "./types.js";
 
 const INTERVAL_MS = 250;

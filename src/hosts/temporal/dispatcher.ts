@@ -1,15 +1,18 @@
 import type { Client, TLSConfig } from "@temporalio/client";
 import { setTimeout as delay } from "node:timers/promises";
 import { errorInfo, JuneError, quote, UsageError } from "../../core/data/errors.js";
+import { closedWhileWaiting, type Dispatcher } from "../fleet/dispatcher.js";
 import { type Ticket, WAKE_SIGNAL, WORKFLOW_TYPE } from "./protocol.js";
 import { isOutage, retriesOf } from "./retry.js";
 import { loadSdk } from "./sdk.js";
-import type { TemporalOptions } from "./types.js";
+import type { TemporalClientOptions } from "./types.js";
 import { workflowIdOf } from "./workflow-id.js";
 
 type Sdk = typeof import("@temporalio/client");
 
 const RETRY_MS = 1000;
+const MIN_TAKEOVER_MS = 2000;
+const MAX_LOOKS = 3;
 
 /** What both of Temporal's kinds of connection take. */
 export interface Target {
@@ -19,14 +22,16 @@ export interface Target {
 }
 
 /** A task queue on a Temporal server, with one workflow for each run that has not ended. */
-export class Queue {
-  readonly name: string;
+export class TemporalDispatcher implements Dispatcher {
+  readonly queue: string;
+  readonly readsStore = false;
+  readonly takeoverMs: number;
   readonly namespace: string;
   readonly target: Target;
   #connecting: Promise<{ sdk: Sdk; client: Client }> | undefined;
   readonly #closing = new AbortController();
 
-  constructor(options: TemporalOptions) {
+  constructor(options: TemporalClientOptions) {
     const { address = "127.0.0.1:7233", namespace = "default", taskQueue = "june" } = options;
     for (const [name, value] of Object.entries({ address, namespace, taskQueue })) {
       if (typeof value === "string" && value !== "") continue;
@@ -34,21 +39,29 @@ export class Queue {
         `Temporal's ${name} must be a non-empty string, but is ${quote(value)}.`,
       );
     }
-    this.name = taskQueue;
+    const { takeoverMs = 10_000 } = options;
+    if (!Number.isFinite(takeoverMs) || takeoverMs < MIN_TAKEOVER_MS) {
+      throw new UsageError(
+        `takeoverMs must be at least ${MIN_TAKEOVER_MS}, but is ${quote(takeoverMs)}.`,
+      );
+    }
+    this.takeoverMs = takeoverMs;
+    this.queue = taskQueue;
     this.namespace = namespace;
     this.target = { address, tls: options.tls, apiKey: options.apiKey };
   }
 
   /** Sees to it that the run is driven, whether or not it has a workflow. */
-  async enqueue(ticket: Ticket): Promise<void> {
+  async enqueue(runId: string, takeoverMs: number = this.takeoverMs): Promise<void> {
+    const ticket: Ticket = { runId, takeoverMs };
     const { client } = await this.connect();
     try {
       await client.workflow.signalWithStart(WORKFLOW_TYPE, {
-        workflowId: workflowIdOf(this.name, ticket.runId),
-        taskQueue: this.name,
+        workflowId: workflowIdOf(this.queue, runId),
+        taskQueue: this.queue,
         args: [ticket],
         signal: WAKE_SIGNAL,
-        workflowTaskTimeout: ticket.takeoverMs,
+        workflowTaskTimeout: takeoverMs,
       });
     } catch (error) {
       if (!isWokenAlready(error)) throw error;
@@ -59,16 +72,19 @@ export class Queue {
   async wake(runId: string): Promise<void> {
     const { sdk, client } = await this.connect();
     try {
-      await client.workflow.getHandle(workflowIdOf(this.name, runId)).signal(WAKE_SIGNAL);
+      await client.workflow.getHandle(workflowIdOf(this.queue, runId)).signal(WAKE_SIGNAL);
     } catch (error) {
       if (!(error instanceof sdk.WorkflowNotFoundError || isWokenAlready(error))) throw error;
     }
   }
 
   /** Resolves once the run has no open workflow, however that came about. It outlasts an outage. */
-  async closed(runId: string): Promise<void> {
+  async awaitEnd(runId: string, looks: number): Promise<void> {
+    if (looks === MAX_LOOKS) throw stranded(runId);
+    // Another client may be between its write to the store and its call to Temporal.
+    if (looks > 0) await delay(RETRY_MS);
     const { sdk, client } = await this.connect();
-    const handle = client.workflow.getHandle(workflowIdOf(this.name, runId));
+    const handle = client.workflow.getHandle(workflowIdOf(this.queue, runId));
     for (; ; await delay(RETRY_MS)) {
       try {
         await handle.result();
@@ -76,12 +92,7 @@ export class Queue {
       } catch (error) {
         if (error instanceof sdk.WorkflowFailedError) return;
         if (error instanceof sdk.WorkflowNotFoundError) return;
-        if (this.#closing.signal.aborted) {
-          throw new JuneError(
-            `The client was closed while it waited for run ${quote(runId)}. The run goes on, ` +
-              "and another client can get its result.",
-          );
-        }
+        if (this.#closing.signal.aborted) throw closedWhileWaiting(runId);
         if (!isOutage(sdk, error)) throw error;
       }
     }
@@ -132,4 +143,11 @@ export class Queue {
 function isWokenAlready(error: unknown): boolean {
   const cause = error instanceof Error ? error.cause : undefined;
   return cause instanceof Error && cause.message.includes("limit for signal events");
+}
+
+function stranded(runId: string): JuneError {
+  return new JuneError(
+    `Run ${quote(runId)} has not ended, but Temporal has no open workflow for it: that was ` +
+      "terminated, or never started. resume() starts one.",
+  );
 }

@@ -9,15 +9,15 @@ import { AnswerRejectedError, RunNotFoundError } from "../../core/data/errors.js
 import type { Change, Row } from "../../core/data/snapshot.js";
 import { decodeValue } from "../../core/data/value.js";
 import type { WaitRecord } from "../../core/data/wait.js";
+import type { RunState } from "../../core/ports/run-queues.js";
 import { recordsOf } from "../../core/store/rows.js";
 import type { Fleet } from "./fleet.js";
 import { type Job, jobOf } from "./job.js";
-import type { Ticket } from "./protocol.js";
 
 /** Starts or resumes a child for each open child wait among `rows`, unless it has been already. */
 export async function startChildren(
   fleet: Fleet,
-  { runId: parentId, takeoverMs }: Ticket,
+  { runId: parentId, enqueue }: { runId: string; enqueue: (runId: string) => Promise<void> },
   rows: readonly Change[],
   readAnswers: () => Promise<Row[]>,
 ): Promise<void> {
@@ -28,14 +28,20 @@ export async function startChildren(
   async function start([waitId, { request = {}, stepId }]: [string, WaitRecord]): Promise<void> {
     const runId = childRunIdOf(waitId);
     const parent = { runId: parentId, waitId };
-    const job = { ...(decodeValue(request) as ChildRequest), taskQueue: fleet.queue.name, parent };
+    const job = {
+      ...(decodeValue(request) as ChildRequest),
+      taskQueue: fleet.dispatcher.queue,
+      parent,
+    };
     // A message that was sent to the child before it began has been kept by its parent.
     const early = answers.flatMap((row) => {
       const id = idInChild(stepId, row.id);
       return id === undefined ? [] : [{ ...row, id }];
     });
-    await fleet.prepare(runId, (run) => !isFor(waitId, run?.input), job, early);
-    await fleet.queue.enqueue({ runId, takeoverMs });
+    const isForAnother = ({ input }: RunState): boolean => !isFor(waitId, input);
+    const run = await fleet.submit(runId, job, { rows: early });
+    if (isForAnother(run)) await fleet.restart(runId, isForAnother, job, early);
+    await enqueue(runId);
   }
 
   await Promise.all(waits.map(start));
@@ -48,14 +54,14 @@ export async function startChildren(
 export async function cancelChildren(fleet: Fleet, rows: readonly Change[]): Promise<void> {
   await Promise.all(
     childWaits(rows, ["withdrawn", "expired"]).map(([waitId]) =>
-      fleet.cancel(childRunIdOf(waitId), (run) => isFor(waitId, run?.input)),
+      fleet.cancel(childRunIdOf(waitId), (run) => isFor(waitId, run.input)),
     ),
   );
 }
 
 /** Answers the wait that a child's parent has for it. */
 export async function tellParent(
-  { store, queue }: Fleet,
+  { store, dispatcher }: Fleet,
   { runId, waitId }: NonNullable<Job["parent"]>,
   ending: ChildEnding,
 ): Promise<void> {
@@ -65,7 +71,7 @@ export async function tellParent(
     // It has been told before, or no longer cares.
     if (!(error instanceof AnswerRejectedError || error instanceof RunNotFoundError)) throw error;
   }
-  await queue.wake(runId);
+  await dispatcher.wake(runId);
 }
 
 /** Of several changes to one wait, the last counts. */

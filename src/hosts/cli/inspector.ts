@@ -1,0 +1,37 @@
+import { UsageError } from "../../core/data/errors.js";
+import type { Store } from "../../core/ports/store.js";
+import { serveInspector } from "../inspector/server.js";
+import { type FlagValues, numberFlag } from "./command.js";
+import { isJob } from "./job.js";
+import { resumeCommand } from "./resume-command.js";
+import type { StoreFlag } from "./store.js";
+import { note, print } from "./view/text.js";
+
+export const portFlag = {
+  port: { value: "<n>", help: "The inspector's port on 127.0.0.1 (default: a free one)" },
+} as const;
+
+type Flags = FlagValues<typeof portFlag> & StoreFlag;
+
+export function portOf(flags: Flags): number | undefined {
+  const port = numberFlag("port", flags.port);
+  if (port === undefined || (Number.isInteger(port) && port < 65_536)) return port;
+  throw new UsageError(`--port takes a whole number below 65536, but got ${port}.`);
+}
+
+/** Serves the inspector, and prints its address, for as long as `use` takes. */
+export async function withInspector(
+  store: Store,
+  flags: Flags,
+  use: () => Promise<unknown>,
+): Promise<void> {
+  const inspector = await serveInspector(store, {
+    port: portOf(flags),
+    resumeCommand: ({ runId, input }) => (isJob(input) ? resumeCommand(runId, flags) : undefined),
+  }).catch((error: NodeJS.ErrnoException) => {
+    throw new UsageError(`Could not listen (${error.message}). Choose another --port.`);
+  });
+  note("The inspector is at this address. Whoever has it can read and answer your runs.");
+  print(inspector.url);
+  await use().finally(() => inspector.close());
+}

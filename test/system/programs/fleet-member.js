@@ -1,0 +1,45 @@
+// A worker or a client of either engine, as a user's program has them. Only the import differs.
+import { setTimeout as delay } from "node:timers/promises";
+import { defineWorkflow, sleep } from "june/core";
+import { postgresStore } from "june/store/postgres";
+import { sqliteStore } from "june/store/sqlite";
+import { gated, note } from "./notes.js";
+
+const { url, worker, start, ...temporal } = JSON.parse(process.argv[2]);
+const store = url.startsWith("postgres") ? postgresStore(url) : sqliteStore(url);
+const options = { store, ...temporal, takeoverMs: 4000 };
+
+const workflows = [
+  defineWorkflow("note", (ctx, { tag }) => ctx.step("note", () => note(tag, "noted"))),
+
+  defineWorkflow("entry", async (ctx, { tag, n, parks }) => {
+    const write = (what) => () => delay(60).then(() => note(tag, `${what} ${n}`));
+    await ctx.step("open", write("open"));
+    if (parks) await ctx.step("pause", sleep(1100));
+    await ctx.step("close", write("close"));
+  }),
+
+  defineWorkflow("neighbour", (ctx, { tag }) => ctx.step("gate", gated(tag))),
+
+  defineWorkflow("poison", async (ctx, { tag }) => {
+    await ctx.step("harmless", () => note(tag, "harmless"));
+    await ctx.step("deadly", () => note(tag, "deadly") && process.kill(process.pid, "SIGKILL"));
+  }),
+];
+
+async function engine() {
+  if (!temporal.address) return import("june/worker");
+  const { temporalClient, temporalWorker } = await import("june/temporal");
+  return { createClient: temporalClient, createWorker: temporalWorker };
+}
+
+if (start) {
+  await (await engine()).createClient(options).start(...start);
+  process.kill(process.pid, "SIGKILL");
+} else {
+  const { clockShiftMs = 0, ...own } = worker;
+  const { now } = Date;
+  Date.now = () => now() + clockShiftMs;
+  await (await engine()).createWorker({ ...options, ...own, workflows });
+  console.error("Serving");
+}

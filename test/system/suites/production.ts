@@ -1,0 +1,212 @@
+import { exec, spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import * as fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { ROOT } from "../../support/cli.js";
+import { eventually, newFleet } from "../../support/fleet.js";
+import { seeded } from "../../support/properties.js";
+import { delay, range } from "../../support/steps.js";
+
+const LONG = { timeout: 300_000 };
+
+/** What either engine promises a service. Each test has a fleet of its own. */
+export function productionTests(engine) {
+  async function ownFleet(server?) {
+    const fleet = await newFleet(engine, server);
+    onTestFinished(() => fleet.close());
+    return fleet;
+  }
+
+  test("a run finishes though its caller was killed at once, and is removed in time", async () => {
+    const fleet = await ownFleet();
+    const tags = { customer: "acme" };
+    const [, signal] = await fleet.startAndDie("note", { tag: "hook" }, { runId: "hook", tags });
+    expect(signal).toBe("SIGKILL");
+    expect(await fleet.options.store.list({ tags })).toMatchObject([{ runId: "hook", tags }]);
+
+    await fleet.client.start("neighbour", { tag: "stays" }, { runId: "stays" });
+    await fleet.staffOwn(1, { retainMs: 3000 });
+    expect(await fleet.client.run("hook").result()).toBe("noted");
+    await eventually(async () =>
+      expect(await fleet.options.store.list()).toMatchObject([{ runId: "stays" }]),
+    );
+  });
+
+  test("under random kills, keys keep their order and each tick has one run", LONG, async () => {
+    const fleet = await ownFleet();
+    const schedules = [
+      { id: "beat", workflow: "note", cron: "*/2 * * * * *", props: { tag: "beat" } },
+    ];
+    const [keys, numbers] = [["ann", "bob", "cy"], range(10)];
+    const runs = [];
+    for (const n of numbers) {
+      for (const key of keys) {
+        runs.push(
+          await fleet.hastyClient.start("entry", { tag: key, n, parks: n % 2 === 0 }, { key }),
+        );
+      }
+    }
+
+    const kill = fc.tuple(fc.nat(1), fc.noBias(fc.nat(600)));
+    const { numRuns, seed } = seeded(6);
+    let kills = 0;
+    for (const [victim, ms] of fc.sample(kill, { numRuns, seed })) {
+      await fleet.staffOwn(2, { schedules });
+      await delay(ms);
+      if (!fleet.did("ann").includes("close 9")) kills++;
+      await fleet.end([...fleet.workers][victim], "SIGKILL");
+    }
+    await Promise.all(runs.map((run) => run.result()));
+    expect(kills).toBeGreaterThan(1);
+
+    const inOrder = numbers.flatMap((n) => [`open ${n}`, `close ${n}`]);
+    for (const key of keys) {
+      // A step that was in flight at a kill is done again.
+      expect(fleet.did(key).filter((what, at, all) => what !== all[at - 1])).toEqual(inOrder);
+    }
+    await expectOneRunForEachTick(fleet, "beat", 2000);
+  });
+
+  test("a daily schedule starts one run on each day that the clocks change", LONG, async () => {
+    const fleet = await ownFleet();
+    const schedules = [
+      {
+        id: "daily",
+        workflow: "note",
+        cron: "30 1 * * *",
+        timezone: "Europe/Lisbon",
+        props: { tag: "daily" },
+      },
+    ];
+    const year = new Date().getUTCFullYear() + 1;
+    const [spring, autumn] = [lastSunday(year, 3), lastSunday(year, 10)];
+    const at = (day, time) => Date.parse(`${day}T${time}Z`);
+    const started = async () =>
+      (await fleet.options.store.list({ tags: { schedule: "daily" } })).map(({ runId }) => runId);
+
+    /** Has the engine live through this time. Temporal's clock cannot be set, but it can be asked to act as if. */
+    async function passThrough(time, expected) {
+      if (engine === "Temporal") {
+        await fleet.staffOwn(1, { schedules });
+        const handle = fleet.scheduleOf("daily");
+        const actions = async () => (await handle.describe()).info;
+        const before = (await actions()).numActionsTaken;
+        await handle.backfill({
+          start: new Date(time - 60_000),
+          end: new Date(time + 60_000),
+          overlap: "BUFFER_ALL",
+        });
+        await eventually(async () =>
+          expect(await actions()).toMatchObject({
+            numActionsTaken: before + 1,
+            runningActions: [],
+          }),
+        );
+      } else {
+        await fleet.killAll();
+        await fleet.staffOwn(2, { schedules, clockShiftMs: time - 6000 - Date.now() });
+        await delay(7000);
+      }
+      await eventually(async () =>
+        expect(await started()).toEqual(expect.arrayContaining(expected)),
+      );
+    }
+
+    // 01:30 is skipped in spring. In autumn it comes twice.
+    await passThrough(at(spring, "01:00"), [`daily@${spring}T01:00:00Z`]);
+    await passThrough(at(autumn, "00:30"), [`daily@${autumn}T00:30:00Z`]);
+    const before = await started();
+    await passThrough(at(autumn, "01:30"), before);
+    expect(await started()).toEqual(before);
+    // The embedded engine was down all summer, and makes up for that with one run.
+    expect(before).toHaveLength(engine === "Temporal" ? 2 : 3);
+  });
+
+  test("a poison step fails its own run, and its neighbours finish", LONG, async () => {
+    const fleet = await ownFleet();
+    const start = (workflow, tag, options?) =>
+      fleet.hastyClient.start(workflow, { tag }, { runId: tag, ...options });
+    const tags = ["left", "right"];
+    const neighbours = await Promise.all(tags.map((tag) => start("neighbour", tag)));
+    await fleet.staffOwn(1);
+    await Promise.all(tags.map((tag) => fleet.noted(tag, "gated")));
+    const poison = await start("poison", "poison", { key: "k" });
+    const successor = await start("note", "successor", { key: "k" });
+
+    const ended = Promise.allSettled([poison, successor, ...neighbours].map((it) => it.result()));
+    let results;
+    void ended.then((it) => (results = it));
+    while (!results) {
+      // The neighbours make no progress until they have been caught up in two deaths.
+      if (fleet.did("poison").length > 2) tags.forEach(fleet.openGate);
+      await fleet.staffOwn(1);
+      await delay(50);
+    }
+    expect(results.map(({ value, reason }) => value ?? reason.name)).toEqual([
+      "WorkerDiedError",
+      "noted",
+      "passed",
+      "passed",
+    ]);
+    expect(results[0].reason.message).toMatch(/4 times in a row.*running step "deadly"/);
+    expect(fleet.did("poison")).toEqual(["harmless", ...Array(4).fill("deadly")]);
+    for (const tag of tags) expect(fleet.did(tag).length).toBeLessThanOrEqual(4);
+  });
+
+  if (engine === "SQLite") return;
+
+  test("a restart of Postgres loses no checkpoint and no approval", LONG, async () => {
+    const server = await ownPostgres();
+    const fleet = await ownFleet(server.url);
+    await fleet.staff(1);
+    const start = (workflow, tag) => fleet.hastyClient.start(workflow, { tag }, { runId: tag });
+    const [careful, payout] = [await start("careful", "careful"), await start("payout", "payout")];
+    await Promise.all([fleet.noted("careful", "gated"), fleet.noted("payout", "gated")]);
+    const { id, token } = await eventually(async () => {
+      const { waiting } = await fleet.summary("payout");
+      expect(waiting).toHaveLength(1);
+      return waiting[0];
+    });
+
+    await server.restart();
+    for (const tag of ["careful", "payout"]) {
+      await eventually(() =>
+        expect(fleet.did(tag).slice(-3)).toEqual(["gated", "aborted", "gated"]),
+      );
+      fleet.openGate(tag);
+    }
+    await payout.answer(id, { approved: true }, { token });
+    expect([await careful.result(), await payout.result()]).toEqual(["refunded", "paid"]);
+    expect(fleet.did("careful")).toEqual(["refund", "gated", "aborted", "gated", "passed"]);
+    expect(fleet.did("payout").filter((what) => what === "pay")).toEqual(["pay"]);
+  });
+}
+
+/** A tick has no run of its own only if it had passed before the run of an earlier one began. */
+async function expectOneRunForEachTick(fleet, schedule, periodMs) {
+  const runs = await fleet.options.store.list({ tags: { schedule } });
+  const ticks = runs.map(({ runId }) => Date.parse(runId.split("@")[1]));
+  expect(runs.length).toBeGreaterThan(2);
+  const tickAfter = (time) => (Math.floor(time / periodMs) + 1) * periodMs;
+  expect(ticks.slice(1)).toEqual(runs.slice(0, -1).map(({ createdAt }) => tickAfter(createdAt)));
+  await Promise.all(runs.map(({ runId }) => fleet.client.run(runId).result()));
+}
+
+function lastSunday(year, month) {
+  const last = new Date(Date.UTC(year, month, 0));
+  return new Date(last - last.getUTCDay() * 86_400_000).toISOString().slice(0, 10);
+}
+
+/** A server that no other test uses. */
+async function ownPostgres() {
+  const report = 'echo "$JUNE_TEST_POSTGRES_URL;$JUNE_TEST_POSTGRES_RESTART"; cat';
+  const script = spawn(join(ROOT, "scripts/with-postgres.sh"), ["sh", "-c", report], {
+    env: { ...process.env, JUNE_TEST_POSTGRES_URL: "" },
+    stdio: ["pipe", "pipe", "inherit"],
+  });
+  onTestFinished(() => once(script.stdin.end() && script, "exit"));
+  const [url, restart] = String(await once(script.stdout, "data")).split(";");
+  return { url, restart: () => promisify(exec)(restart) };
+}

@@ -1,0 +1,3 @@
+import { productionTests } from "./suites/production.js";
+
+productionTests("Temporal");
