@@ -134,6 +134,7 @@ export async function newFleet(engine, server = process.env.JUNE_TEST_POSTGRES_U
     /** The worker that made the last note with this tag. */
     workerOf: (tag) => [...workers].find(({ pid }) => pid === notesOf(tag).at(-1).pid),
     openGate: (tag) => writeFileSync(join(folder, tag), ""),
+    closeGate: (tag) => rmSync(join(folder, tag)),
     scheduleOf: (id) => temporal.schedule.getHandle(`${taskQueue}/${id}`),
     async close() {
       await killAll();

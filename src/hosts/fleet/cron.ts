@@ -1,10 +1,9 @@
-import type { Cron, CronPattern } from "croner";
+import type { CronPattern } from "croner";
 import { errorInfo, quote, UsageError } from "../../core/data/errors.js";
 
 /** When a schedule ticks. */
 export interface Timetable {
   readonly timezone: string;
-  readonly cron: Cron;
   readonly fields: CronPattern;
   /** The first tick after `time`. */
   nextTick(time: number): number | undefined;
@@ -37,7 +36,7 @@ export async function toTimetable(
   try {
     const cron = new croner.Cron(expression, { ...RULES, timezone });
     const fields = new croner.CronPattern(expression, timezone, RULES);
-    timetable = { timezone, cron, fields, nextTick: (at) => cron.nextRun(new Date(at))?.getTime() };
+    timetable = { timezone, fields, nextTick: (at) => cron.nextRun(new Date(at))?.getTime() };
   } catch (error) {
     throw refusal(errorInfo(error).message.replaceAll(/^CronPattern: |\.$/g, ""));
   }

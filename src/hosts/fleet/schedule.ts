@@ -72,5 +72,5 @@ export async function startTick(
 
 /** Under another expression or zone, a schedule begins afresh and has missed nothing. */
 function bookmarkOf({ dispatcher }: Fleet, { id, timetable }: CheckedSchedule): string {
-  return keyOf([dispatcher.queue, id, timetable.cron.getPattern(), timetable.timezone]);
+  return keyOf([dispatcher.queue, id, timetable.fields.pattern, timetable.timezone]);
 }

@@ -1,10 +1,9 @@
 import { quote, RunLockedError } from "../../core/data/errors.js";
 import { driveRun } from "../fleet/drive-run.js";
-import { dealtWithUntil, startTick } from "../fleet/schedule.js";
 import type { WorkerSetup } from "../fleet/worker-setup.js";
-import { isRepeat } from "./calendars.js";
 import type { TemporalDispatcher } from "./dispatcher.js";
 import type { Activities, Ticket } from "./protocol.js";
+import { onTick } from "./schedules.js";
 
 /** Few enough to be cheap with thousands of runs in flight, and enough for one to be late. */
 const HEARTBEATS_PER_TAKEOVER = 4;
@@ -70,8 +69,7 @@ export function createActivities(
           `The worker has no schedule ${quote(id)}. Give it to every worker, or delete it in Temporal.`,
         );
       }
-      if (isRepeat(schedule.timetable, time)) return;
-      if (time > (await dealtWithUntil(fleet, schedule))) await startTick(fleet, schedule, time);
+      await onTick(fleet, schedule, time);
     },
   };
 }

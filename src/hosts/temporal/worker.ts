@@ -30,7 +30,9 @@ export async function temporalWorker(options: TemporalWorkerOptions): Promise<Wo
   let connection: NativeConnection | undefined;
   const disconnect = (): Promise<unknown> => Promise.all([connection?.close(), dispatcher.close()]);
   try {
-    for (const schedule of setup.schedules) await registerSchedule(dispatcher, schedule);
+    const chores = [relay(setup.fleet), ...retention(setup)];
+    for (const it of setup.schedules)
+      chores.push(await registerSchedule(setup.fleet, dispatcher, it));
     connection = await sdk.NativeConnection.connect(dispatcher.target);
     const worker = await sdk.Worker.create({
       connection,
@@ -52,11 +54,7 @@ export async function temporalWorker(options: TemporalWorkerOptions): Promise<Wo
     const { onError = (error) => sdk.Runtime.instance().logger.warn(errorInfo(error).message) } =
       options;
     const stopping = new AbortController();
-    const doingChores = doChores(
-      [relay(setup.fleet), ...retention(setup)],
-      stopping.signal,
-      onError,
-    );
+    const doingChores = doChores(chores, stopping.signal, onError);
     const stopped = worker.run().finally(async () => {
       stopping.abort();
       await doingChores;

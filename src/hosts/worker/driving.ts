@@ -86,6 +86,8 @@ export class Driving {
         enqueue: (childId) => fleet.dispatcher.enqueue(childId),
       });
       this.count++;
+      // The children of a cancelled run are cancelled now, and have others to tell in their turn.
+      if (result?.status === "aborted") await this.findAbandoned();
       if (result && result.status !== "waiting") newsOf(fleet.store).emit(endOf(runId));
     } catch (error) {
       // Another worker was quicker, or the run was cancelled.

@@ -1,12 +1,12 @@
 import { checkDuration } from "../../core/data/limits.js";
 import { type Chore, doChores, retention } from "../fleet/chores.js";
+import { ticking } from "../fleet/ticks.js";
 import type { Worker, WorkerOptions } from "../fleet/types.js";
 import { setUpWorker, type WorkerSetup } from "../fleet/worker-setup.js";
 import { Bell } from "./bell.js";
 import { embeddedFleet, newsOf, WORK_TO_DO } from "./dispatcher.js";
 import { Driving } from "./driving.js";
 import { faultLog } from "./fault-log.js";
-import { ticking } from "./ticks.js";
 
 /** The options of `runDue`. */
 export interface RunDueOptions extends WorkerOptions {

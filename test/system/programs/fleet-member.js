@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { defineWorkflow, sleep } from "june/core";
 import { postgresStore } from "june/store/postgres";
 import { sqliteStore } from "june/store/sqlite";
-import { gated, note } from "./notes.js";
+import { gated, msSinceOpened, note } from "./notes.js";
 
 const { url, worker, start, ...temporal } = JSON.parse(process.argv[2]);
 const store = url.startsWith("postgres") ? postgresStore(url) : sqliteStore(url);
@@ -27,6 +27,13 @@ const workflows = [
   }),
 ];
 
+function setClock(now) {
+  Date.now = now;
+  globalThis.Date = new Proxy(Date, {
+    construct: (Real, args) => (args.length > 0 ? new Real(...args) : new Real(now())),
+  });
+}
+
 async function engine() {
   if (!temporal.address) return import("june/worker");
   const { temporalClient, temporalWorker } = await import("june/temporal");
@@ -37,9 +44,9 @@ if (start) {
   await (await engine()).createClient(options).start(...start);
   process.kill(process.pid, "SIGKILL");
 } else {
-  const { clockShiftMs = 0, ...own } = worker;
-  const { now } = Date;
-  Date.now = () => now() + clockShiftMs;
+  const { clockStart, ...own } = worker;
+  // The clock stands at that time until the test opens its gate, for all workers at once.
+  if (clockStart) setClock(() => clockStart + msSinceOpened("clock"));
   await (await engine()).createWorker({ ...options, ...own, workflows });
   console.error("Serving");
 }

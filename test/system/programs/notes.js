@@ -1,6 +1,6 @@
 // A step notes what it does, and in which process, in a file. One that is gated goes on when the
 // test creates the gate's file.
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 
@@ -19,3 +19,10 @@ export const gated = (tag) => async (signal) => {
   while (!isOpen(tag)) await delay(20, null, { signal });
   return note(tag, "passed");
 };
+
+const { now } = Date;
+
+export function msSinceOpened(tag) {
+  const opened = statSync(join(folder, tag), { throwIfNoEntry: false });
+  return opened ? Math.max(Math.round(now() - opened.mtimeMs), 0) : 0;
+}

@@ -66,62 +66,62 @@ export function productionTests(engine) {
       // A step that was in flight at a kill is done again.
       expect(fleet.did(key).filter((what, at, all) => what !== all[at - 1])).toEqual(inOrder);
     }
-    await expectOneRunForEachTick(fleet, "beat", 2000);
+    const beats = await expectOneRunForEachTick(fleet, "beat", 2000);
+    await Promise.all(beats.map(({ runId }) => fleet.client.run(runId).result()));
   });
 
-  test("a daily schedule starts one run on each day that the clocks change", LONG, async () => {
-    const fleet = await ownFleet();
-    const schedules = [
-      {
-        id: "daily",
-        workflow: "note",
-        cron: "30 1 * * *",
-        timezone: "Europe/Lisbon",
-        props: { tag: "daily" },
-      },
-    ];
-    const year = new Date().getUTCFullYear() + 1;
-    const [spring, autumn] = [lastSunday(year, 3), lastSunday(year, 10)];
-    const at = (day, time) => Date.parse(`${day}T${time}Z`);
-    const started = async () =>
-      (await fleet.options.store.list({ tags: { schedule: "daily" } })).map(({ runId }) => runId);
+  const year = new Date().getUTCFullYear() + 1;
+  const [spring, autumn] = [lastSunday(year, 3), lastSunday(year, 10)];
 
-    /** Has the engine live through this time. Temporal's clock cannot be set, but it can be asked to act as if. */
-    async function passThrough(time, expected) {
-      if (engine === "Temporal") {
-        await fleet.staffOwn(1, { schedules });
-        const handle = fleet.scheduleOf("daily");
-        const actions = async () => (await handle.describe()).info;
-        const before = (await actions()).numActionsTaken;
-        await handle.backfill({
-          start: new Date(time - 60_000),
-          end: new Date(time + 60_000),
-          overlap: "BUFFER_ALL",
-        });
-        await eventually(async () =>
-          expect(await actions()).toMatchObject({
-            numActionsTaken: before + 1,
-            runningActions: [],
-          }),
-        );
-      } else {
-        await fleet.killAll();
-        await fleet.staffOwn(2, { schedules, clockShiftMs: time - 6000 - Date.now() });
-        await delay(7000);
-      }
-      await eventually(async () =>
-        expect(await started()).toEqual(expect.arrayContaining(expected)),
-      );
+  test("a schedule's ticks each start one run when the clocks change", LONG, async () => {
+    const fleet = await ownFleet();
+    const schedule = (id, cron) => ({
+      id,
+      cron,
+      workflow: "note",
+      timezone: "Europe/Lisbon",
+      props: { tag: id },
+    });
+    const started = async (id) =>
+      (await fleet.options.store.list({ tags: { schedule: id } })).map(({ runId }) => runId);
+
+    /** Sets new workers' clocks to just before `time`, and kills one of them as it passes. */
+    async function passThrough(time, ...schedules) {
+      await fleet.killAll();
+      await fleet.staffOwn(2, { schedules, clockStart: Date.parse(time) - 3000 });
+      fleet.openGate("clock");
+      await delay(3000);
+      await fleet.end([...fleet.workers][0], "SIGKILL");
+      await delay(3000);
+      fleet.closeGate("clock");
     }
 
-    // 01:30 is skipped in spring. In autumn it comes twice.
-    await passThrough(at(spring, "01:00"), [`daily@${spring}T01:00:00Z`]);
-    await passThrough(at(autumn, "00:30"), [`daily@${autumn}T00:30:00Z`]);
-    const before = await started();
-    await passThrough(at(autumn, "01:30"), before);
-    expect(await started()).toEqual(before);
-    // The embedded engine was down all summer, and makes up for that with one run.
-    expect(before).toHaveLength(engine === "Temporal" ? 2 : 3);
+    // In spring there is no 01:30.
+    await passThrough(
+      `${spring}T01:00Z`,
+      schedule("spring", "30 1 * * *"),
+      schedule("beat", "* * * * * *"),
+    );
+    expect(await started("spring")).toEqual([`spring@${spring}T01:00:00Z`]);
+    await expectOneRunForEachTick(fleet, "beat", 1000);
+
+    // In autumn there are two.
+    const daily = schedule("autumn", "30 1 * * *");
+    await passThrough(`${autumn}T00:30Z`, daily);
+    await passThrough(`${autumn}T01:30Z`, daily);
+    if (engine === "Temporal") {
+      // Its own clock cannot be set, but it can be asked to do what it would do that day.
+      const handle = fleet.scheduleOf("autumn");
+      const [start, end] = ["00:00", "23:00"].map((time) => new Date(`${autumn}T${time}Z`));
+      await handle.backfill({ start, end, overlap: "BUFFER_ALL" });
+      await eventually(async () =>
+        expect((await handle.describe()).info).toMatchObject({
+          numActionsTaken: 1,
+          runningActions: [],
+        }),
+      );
+    }
+    expect(await started("autumn")).toEqual([`autumn@${autumn}T00:30:00Z`]);
   });
 
   test("a poison step fails its own run, and its neighbours finish", LONG, async () => {
@@ -191,7 +191,7 @@ async function expectOneRunForEachTick(fleet, schedule, periodMs) {
   expect(runs.length).toBeGreaterThan(2);
   const tickAfter = (time) => (Math.floor(time / periodMs) + 1) * periodMs;
   expect(ticks.slice(1)).toEqual(runs.slice(0, -1).map(({ createdAt }) => tickAfter(createdAt)));
-  await Promise.all(runs.map(({ runId }) => fleet.client.run(runId).result()));
+  return runs;
 }
 
 function lastSunday(year, month) {

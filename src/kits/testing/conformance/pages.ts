@@ -61,6 +61,33 @@ export const pageChecks: Checks = {
     assert.equal(await list({ dueBefore: 3, newestFirst: true, limit: 3 }), "f e c");
   },
 
+  async "lists the runs that have some tags"({ store, other, runId }) {
+    const odd = `"\0\ud800${runId}`.slice(0, 200);
+    const tagged = {
+      a: { team: odd, tier: "1" },
+      b: { team: odd },
+      c: { tier: "1" },
+      d: { team: odd, tier: "1" },
+    };
+    for (const [name, tags] of Object.entries(tagged)) {
+      await store.queues.submit(`${runId} ${name}`, {
+        queue: runId,
+        input: {},
+        tags,
+        isDue: false,
+      });
+    }
+    await (await store.open(`${runId} a`)).release("done");
+    const list = lister(other, runId);
+    assert.equal(await list({ tags: { team: odd } }), "a b d");
+    assert.equal(await list({ tags: { tier: "1", team: odd }, newestFirst: true }), "d a");
+    assert.equal(await list({ tags: { team: odd }, status: "waiting", after: "b", limit: 1 }), "d");
+    assert.equal(await list({ tags: { team: "" } }), "");
+    await store.remove(`${runId} d`);
+    await (await store.open(`${runId} e`)).release("done");
+    assert.equal(await list({ tags: { team: odd }, newestFirst: true, limit: 1 }), "b");
+  },
+
   async "fills a page of interrupted runs from among the live ones"({ store, other, runId }) {
     for (const name of ["a", "b", "c", "d", "e", "f", "g"]) {
       await ("efg".includes(name) ? store : other).open(`${runId} ${name}`);
