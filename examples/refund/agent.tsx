@@ -1,5 +1,5 @@
 import { tool } from "ai";
-import { Agent, idempotencyKey, Result, Step } from "june";
+import { Agent, defineWorkflow, idempotencyKey, Result, Step } from "june";
 import type { ReactNode } from "react";
 import { z } from "zod";
 import { model } from "./model.js";
@@ -14,7 +14,7 @@ const refund = tool({
 });
 
 /** Answers a customer's message, and refunds them if a person agrees. */
-export function RefundAgent({ message }: { message: string }): ReactNode {
+function RefundAgent({ message }: { message: string }): ReactNode {
   return (
     <Agent
       model={model}
@@ -28,3 +28,5 @@ export function RefundAgent({ message }: { message: string }): ReactNode {
     </Agent>
   );
 }
+
+export const Refund = defineWorkflow<{ message: string }, string>("refund", RefundAgent);

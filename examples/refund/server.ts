@@ -1,27 +1,34 @@
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { AnswerRejectedError, errorInfo, RunNotFoundError } from "june";
+import { AnswerRejectedError, errorInfo, RunNotFoundError, UsageError } from "june";
 import { z } from "zod";
-import { catchUp, decide, listTickets, openTicket } from "./tickets.js";
+import { decide, findTicket, listTickets, openTicket, startWorker } from "./tickets.js";
 
-const messageBody = z.object({ message: z.string().min(1) });
+const ticketBody = z.object({ customer: z.string().min(1).max(256), message: z.string().min(1) });
 const decisionBody = z.looseObject({ wait: z.string(), token: z.string() });
 
 async function route(request: IncomingMessage): Promise<[status: number, body: unknown]> {
   const { method, url = "", headers } = request;
   // Browsers can reach loopback too, and no web page may read tickets or approve a refund.
   if (headers.origin !== undefined || headers.host !== host()) return [403, { error: "Forbidden" }];
-  if (method === "GET" && url === "/tickets") return [200, await listTickets()];
+  const { pathname, searchParams } = new URL(url, "http://localhost");
+  if (method === "GET" && pathname === "/tickets") {
+    const { customer, after } = Object.fromEntries(searchParams);
+    return [200, await listTickets(customer, after)];
+  }
 
-  const [, ticket, action] = /^\/tickets\/([\w-]+)(\/decision)?$/.exec(url) ?? [];
+  const [, ticket, action] = /^\/tickets\/([\w-]+)(\/decision)?$/.exec(pathname) ?? [];
+  if (ticket && method === "GET" && !action) return [200, await findTicket(ticket)];
   if (ticket && method === "PUT" && !action) {
-    const { message } = messageBody.parse(await json(request));
-    return [200, await openTicket(ticket, message)];
+    const { customer, message } = ticketBody.parse(await json(request));
+    await openTicket(ticket, customer, message);
+    return [202, { name: ticket }];
   }
   if (ticket && method === "POST" && action) {
     const { wait, token, ...decision } = decisionBody.parse(await json(request));
-    return [200, await decide(ticket, { id: wait, token }, decision)];
+    await decide(ticket, { id: wait, token }, decision);
+    return [202, { name: ticket }];
   }
   return [404, { error: "Not found" }];
 }
@@ -29,7 +36,9 @@ async function route(request: IncomingMessage): Promise<[status: number, body: u
 function statusOf(error: unknown): number {
   if (error instanceof SyntaxError || error instanceof z.ZodError) return 400;
   if (error instanceof AnswerRejectedError) return error.reason === "invalid" ? 400 : 409;
-  return error instanceof RunNotFoundError ? 404 : 500;
+  if (error instanceof RunNotFoundError) return 404;
+  // The name is taken, by a ticket that says something else.
+  return error instanceof UsageError ? 409 : 500;
 }
 
 function host(): string {
@@ -45,7 +54,10 @@ const server = createServer((request, reply) => {
     });
 });
 
-await catchUp();
+const worker = await startWorker();
+for (const signal of ["SIGINT", "SIGTERM"]) {
+  process.once(signal, () => void worker.stop().finally(() => server.close()));
+}
 server.listen(Number(process.env.PORT ?? 3000), "127.0.0.1", () => {
   console.log(`Listening on http://${host()}`);
 });

@@ -104,8 +104,9 @@ export async function newFleet(engine, server = process.env.JUNE_TEST_POSTGRES_U
         "waiting",
         expect.arrayContaining([id]),
       ]);
-      if (isTemporal)
+      if (isTemporal) {
         expect((await workflowOf(runId).describe()).raw.pendingActivities).toEqual([]);
+      }
     });
 
   return {

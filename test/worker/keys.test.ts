@@ -110,8 +110,9 @@ test("however calls to the store interleave, one run has a key at a time, and no
           resume("old"),
           ...["a", "b"].map((id) => submit(id).then(() => drive(id))),
         ]);
-        for (let due; (due = await store.queues.due("", 9)).length > 0;)
+        for (let due; (due = await store.queues.due("", 9)).length > 0;) {
           await Promise.all(due.map(drive));
+        }
       }
       await scheduler.waitFor(all());
       expect([most, finished.toSorted()]).toEqual([1, ["a", "b", "old"]]);

@@ -62,8 +62,9 @@ test.each([
 ])("in Lisbon, %s on %s ticks at %j UTC", async (cron, day, times) => {
   const at = rounds(engineOn(), { ...digest, cron, timezone: "Europe/Lisbon" });
   let ids;
-  for (let minutes = 0; minutes <= 180; minutes += 15)
+  for (let minutes = 0; minutes <= 180; minutes += 15) {
     ids = await at(Date.parse(day) + minutes * 60_000);
+  }
   expect(ids).toEqual(times.map((time) => `digest@${day}T${time}:00Z`));
 });
 

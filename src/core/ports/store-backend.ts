@@ -73,7 +73,8 @@ export interface StoreBackend extends Partial<CacheBackend> {
   read(runId: string, selection: RowSelection): Promise<FoundRun | undefined>;
   /**
    * Shuts out every other `transact` and `write` of this run, whether it exists or not, then reads,
-   * calls `decide` and durably applies its update. If `decide` throws, that is the rejection.
+   * calls `decide` and durably applies its update. If `decide` throws, that is the rejection. It
+   * may instead read, decide, and begin again if the run has changed by then.
    */
   transact(
     runId: string,

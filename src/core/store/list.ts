@@ -12,6 +12,8 @@ import { byId, waitsOf } from "./rows.js";
 import { type CheckedFilter, checkFilter } from "./run-filter.js";
 import type { Run } from "./runs.js";
 
+const WAITS = { tables: ["waits", "answers"] } as const;
+
 /** The runs that pass the filter. It locks nothing, so it gets in nobody's way. */
 export async function listRuns(gateway: Gateway, given: RunFilter): Promise<RunSummary[]> {
   const filter = checkFilter(given);
@@ -32,7 +34,7 @@ export async function listRuns(gateway: Gateway, given: RunFilter): Promise<RunS
 async function* candidates(gateway: Gateway, filter: CheckedFilter): AsyncIterable<ListedRun<Run>> {
   const { runId, after, tags, ...query } = filter;
   if (runId !== undefined && after === undefined) {
-    yield* (await gateway.read(runId, NO_ROWS, ({ run }) => [{ runId, run }])) ?? [];
+    yield* (await gateway.read(runId, WAITS, ({ run, rows }) => [{ runId, run, rows }])) ?? [];
     return;
   }
   // Only a waiting run is ever due, and saying so lets a backend use its index.
@@ -96,10 +98,10 @@ async function inspect(
 ): Promise<RunSummary | undefined> {
   if (listed.isBookmark) return undefined;
   if (listed.status === "done") return summarize(runId, listed, [], false);
-  if (known && listed.epoch === null) return summarize(runId, listed, known, false);
   const unlocked = listed.epoch !== null && !(await gateway.isLocked(listed.epoch));
+  if (known && !unlocked) return summarize(runId, listed, known, false);
   // A holder clears its epoch before it unlocks, so only a dead one's is still there after that.
-  return gateway.read(runId, { tables: ["waits", "answers"] }, ({ run, rows }) =>
+  return gateway.read(runId, WAITS, ({ run, rows }) =>
     summarize(runId, run, rows, unlocked && run.epoch === listed.epoch),
   );
 }

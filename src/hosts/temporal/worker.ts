@@ -31,8 +31,9 @@ export async function temporalWorker(options: TemporalWorkerOptions): Promise<Wo
   const disconnect = (): Promise<unknown> => Promise.all([connection?.close(), dispatcher.close()]);
   try {
     const chores = [relay(setup.fleet), ...retention(setup)];
-    for (const it of setup.schedules)
+    for (const it of setup.schedules) {
       chores.push(await registerSchedule(setup.fleet, dispatcher, it));
+    }
     connection = await sdk.NativeConnection.connect(dispatcher.target);
     const worker = await sdk.Worker.create({
       connection,

@@ -20,7 +20,7 @@ class FreezingBackend extends PostgresBackend {
 
 const lease = await createStore(new FreezingBackend(args.location)).open("run");
 armed = true;
-await lease.release("done").then(
+await lease.park([]).then(
   () => report("released"),
   ({ name }) => report("rejected", { name }),
 );

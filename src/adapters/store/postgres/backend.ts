@@ -11,10 +11,12 @@ import type {
 import { isNewsToHolder, keepAlive, Watchers } from "../../../core/store/watchers.js";
 import { inBatches } from "./batches.js";
 import { postgresCache } from "./cache.js";
+import type { Query } from "./connection.js";
 import { Database, type Settings } from "./database.js";
 import { selectPage } from "./pages.js";
 import * as queries from "./queries.js";
-import { CHANNEL, isLocked, Session } from "./session.js";
+import { isLocked, Session } from "./session.js";
+import { SharedWrites } from "./shared-writes.js";
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
 
@@ -25,6 +27,7 @@ export class PostgresBackend implements StoreBackend {
   readonly #cache = postgresCache(() => this.#open());
   #database: Promise<Database> | undefined;
   #session: Session | undefined;
+  #sharedWrites: SharedWrites | undefined;
 
   constructor(url: string, timeoutMs: number = DEFAULT_TIMEOUT_MS) {
     this.name = nameOf(url);
@@ -32,7 +35,7 @@ export class PostgresBackend implements StoreBackend {
   }
 
   async read(runId: string, selection: RowSelection): Promise<FoundRun | undefined> {
-    return queries.selectRun((await this.#connect()).query, runId, selection);
+    return queries.selectRun((await this.#connect()).frequent, runId, selection);
   }
 
   list: StoreBackend["list"] = (filter) => this.listPage(filter);
@@ -47,28 +50,31 @@ export class PostgresBackend implements StoreBackend {
     decide: (found: FoundRun | undefined) => RunUpdate | undefined,
   ): Promise<void> {
     const database = await this.#connect();
+    // Without rows, reading and then saving if nothing has changed takes two round trips, not six.
+    if (selection.tables.length === 0) {
+      const found = await queries.selectRun(database.frequent, runId, selection);
+      const update = decide(found);
+      if (update === undefined) return;
+      const isSimple = update !== "remove" && update.changes.length === 0;
+      if (isSimple && (await saveRun(database.frequent, runId, found, update))) return;
+    }
     // The named lock covers a run that doesn't exist yet, and the row's lock shuts out `write`.
     await database.transaction([`run ${runId}`], async (query) => {
       await queries.lockRun(query, runId);
       const found = await queries.selectRun(query, runId, selection);
       const update = decide(found);
-      if (update === undefined) return;
-      if (update === "remove") await queries.deleteRun(query, runId);
-      else {
-        const { run, changes, labels } = update;
-        await queries.saveRun(query, runId, run);
-        if (labels) await queries.saveLabels(query, runId, labels);
-        await queries.applyChanges(query, runId, run.epoch, changes);
-      }
-      // Transactions that notify commit one at a time, across the whole server.
-      if (isNewsToHolder(found, update)) {
-        await query("SELECT pg_notify($1, $2)", [CHANNEL, queries.keyFor(runId)]);
+      if (update === "remove") await queries.deleteRun(query, runId, isNewsToHolder(found, update));
+      else if (update) {
+        await saveRun(query, runId, found, update);
+        await queries.applyChanges(query, runId, update.run.epoch, update.changes);
       }
     });
   }
 
   async write(runId: string, epoch: string, changes: readonly Change[]): Promise<boolean> {
     const database = await this.#connect();
+    this.#sharedWrites ??= new SharedWrites(database.frequent);
+    if (await this.#sharedWrites.attempt({ runId, epoch, changes })) return true;
     return inBatches(changes).length > 1
       ? database.transaction([], (query) => queries.applyChanges(query, runId, epoch, changes))
       : queries.applyBatch(database.query, runId, epoch, changes);
@@ -114,6 +120,17 @@ export class PostgresBackend implements StoreBackend {
       throw error;
     }));
   }
+}
+
+function saveRun(
+  query: Query,
+  runId: string,
+  found: queries.VersionedRun | undefined,
+  update: Exclude<RunUpdate, "remove">,
+): Promise<boolean> {
+  const { run, labels } = update;
+  const isNews = isNewsToHolder(found, update);
+  return queries.saveRun(query, runId, found?.version, { run, labels, isNews });
 }
 
 /** Leaves out the user and the query, where a password can be. */

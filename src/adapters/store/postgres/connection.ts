@@ -8,8 +8,8 @@ export type Query = <Row>(text: string, values?: unknown[]) => Promise<Row[]>;
 
 /** A client of pg's that never waits for ever. */
 export interface Connection extends Pg.Client {
-  /** Use it in place of `query`, which is not watched. */
-  readonly run: Query;
+  /** Use it in place of `query`, which is not watched. A statement with a `name` is planned only once. */
+  readonly run: <Row>(text: string, values?: unknown[], name?: string) => Promise<Row[]>;
 }
 
 /** A class, since that is what pg's pool makes its connections from. */
@@ -35,8 +35,13 @@ export function connectionClass(
       });
     }
 
-    readonly run: Query = async <Row>(text: string, values?: unknown[]) =>
-      (await watchdog.watch(this, this.query(text, values), sizeOf(values))).rows as Row[];
+    readonly run: Connection["run"] = async <Row>(
+      text: string,
+      values?: unknown[],
+      name?: string,
+    ) =>
+      (await watchdog.watch(this, this.query({ text, values, name }), sizeOf(values)))
+        .rows as Row[];
 
     override connect(): Promise<Pg.Client>;
     override connect(callback: (error: Error) => void): void;

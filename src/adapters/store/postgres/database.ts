@@ -11,7 +11,7 @@ const IDLE_LIMIT_MS = 3000;
 const IDLE_LIMIT_CODE = "25P03";
 const MAX_ATTEMPTS = 3;
 
-const lockNumber = (name: string): string => `hashtextextended('june ' || ${name}, 0)`;
+export const lockNumber = (name: string): string => `hashtextextended('june ' || ${name}, 0)`;
 
 /** The number of the advisory lock that is named by the first parameter. */
 export const LOCK_NUMBER = lockNumber("$1");
@@ -33,6 +33,8 @@ export class Database {
   readonly newConnection: () => Connection;
   readonly #pool: Pg.Pool;
   #setUp: Promise<void> | undefined;
+  /** Set once it is known that a connection keeps its session, and so what it has prepared. */
+  keepsSessions = false;
 
   private constructor(pg: typeof Pg, settings: Settings) {
     this.settings = settings;
@@ -46,17 +48,11 @@ export class Database {
     return new Database(await loadDriver("pg", () => import("pg")), settings);
   }
 
-  readonly query: Query = async <Row>(text: string, values?: unknown[]) => {
-    const connection = await this.#borrow();
-    let failed = true;
-    try {
-      const rows = await connection.run<Row>(text, values);
-      failed = false;
-      return rows;
-    } finally {
-      connection.release(failed);
-    }
-  };
+  readonly query: Query = (text, values) => this.#alone((it) => it.run(text, values));
+
+  /** For a statement that is run all the time, and whose best plan is the same for any values. */
+  readonly frequent: Query = (text, values) =>
+    this.#alone((it) => it.run(text, values, this.keepsSessions ? nameOf(text) : undefined));
 
   /** Makes sure that it has the tables for runs, in this June's version. */
   setUp(): Promise<void> {
@@ -109,6 +105,18 @@ export class Database {
     return this.#pool.end();
   }
 
+  async #alone<T>(use: (connection: Connection) => Promise<T>): Promise<T> {
+    const connection = await this.#borrow();
+    let failed = true;
+    try {
+      const result = await use(connection);
+      failed = false;
+      return result;
+    } finally {
+      connection.release(failed);
+    }
+  }
+
   async #borrow(): Promise<Connection & Pg.PoolClient> {
     try {
       return (await this.#pool.connect()) as Connection & Pg.PoolClient;
@@ -116,4 +124,11 @@ export class Database {
       throw withAdvice(error, this.settings.name);
     }
   }
+}
+
+const names = new Map<string, string>();
+
+function nameOf(statement: string): string {
+  if (!names.has(statement)) names.set(statement, `june_${names.size}`);
+  return names.get(statement) as string;
 }

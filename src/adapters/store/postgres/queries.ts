@@ -3,7 +3,9 @@ import type { Change, Row } from "../../../core/data/snapshot.js";
 import type { FoundRun, RunRow, RowSelection } from "../../../core/ports/store-backend.js";
 import { inBatches } from "./batches.js";
 import type { Query } from "./connection.js";
+import { lockNumber } from "./database.js";
 import { hasTable } from "./schema.js";
+import { CHANNEL } from "./session.js";
 
 const MAX_KEY_LENGTH = 256;
 /** A `RunRow` as one column, so that runs and their rows can come from one statement. */
@@ -15,7 +17,7 @@ export function keyFor(id: string): string {
   return id.slice(0, MAX_KEY_LENGTH).replace(/[\ud800-\udbff]$/, "?") + digest(id, 64);
 }
 
-function longId(id: string): string | null {
+export function longId(id: string): string | null {
   return id.length > MAX_KEY_LENGTH ? id : null;
 }
 
@@ -31,50 +33,79 @@ const ROWS_BY_ID = `SELECT found.*
   FROM unnest($2::text[]) wanted_kind, unnest($4::text[]) wanted_key,
     LATERAL (${ROWS_OF_RUN} AND kind = wanted_kind AND key = wanted_key OFFSET 0) found`;
 
+/** A run as it was read. Its `version` changes whenever it is saved. */
+export interface VersionedRun extends FoundRun {
+  readonly version: string;
+}
+
 /** One statement reads the run and its rows, so that they are all from one moment. */
 export async function selectRun(
   query: Query,
   runId: string,
   selection: RowSelection,
-): Promise<FoundRun | undefined> {
+): Promise<VersionedRun | undefined> {
   const { tables, ids, after = "" } = selection;
-  const found = await query<Row | { table: null; text: string }>(
-    `WITH run AS (SELECT * FROM june_runs WHERE key = $1)
-     SELECT NULL AS table, NULL AS id, ${RUN_AS_JSON} AS text FROM run
+  const found = await query<Row | { table: null; id: string; text: string }>(
+    `WITH run AS (SELECT xmin AS version, * FROM june_runs WHERE key = $1)
+     SELECT NULL AS table, version::text AS id, ${RUN_AS_JSON} AS text FROM run
      UNION ALL ${ids === undefined ? ALL_ROWS : ROWS_BY_ID}`,
     [keyFor(runId), tables, keyFor(after), ...(ids ? [[...new Set(ids)].map(keyFor)] : [])],
   );
   const run = found.find(({ table }) => table === null);
-  return (
-    run && { run: JSON.parse(run.text) as RunRow, rows: found.filter((row) => row.table !== null) }
-  );
+  const rows = found.filter((row) => row.table !== null);
+  return run && { run: JSON.parse(run.text) as RunRow, version: run.id, rows };
 }
 
-export async function saveRun(query: Query, runId: string, run: RunRow): Promise<void> {
-  await query(
-    `INSERT INTO june_runs (key, long_id, status, epoch, wake_at, details) VALUES ($1, $2, $3, $4, $5, $6)
-     ON CONFLICT (key) DO UPDATE SET status = $3, epoch = $4, wake_at = $5, details = $6`,
-    [keyFor(runId), longId(runId), run.status, run.epoch, run.wakeAt, run.details],
-  );
+/** What is saved of a run, besides its rows. */
+export interface Saving {
+  readonly run: RunRow;
+  readonly labels: readonly string[] | undefined;
+  /** Whether its holder is to hear of it. Transactions that notify commit one at a time, across the whole server. */
+  readonly isNews: boolean;
 }
 
-/** Replaces the labels of a run. */
-export async function saveLabels(
+const UPDATE_RUN = `UPDATE june_runs SET status = $3, epoch = $4, wake_at = $5, details = $6
+  WHERE key = $1 AND xmin::text = $2`;
+/** The lock is the one that a transaction takes on a run that doesn't exist yet. */
+const INSERT_RUN = `INSERT INTO june_runs (key, long_id, status, epoch, wake_at, details)
+  SELECT $1, $2, $3, $4, $5, $6 FROM pg_advisory_xact_lock(${lockNumber("'run ' || coalesce($2, $1)")})
+  ON CONFLICT DO NOTHING`;
+const REPLACE_LABELS = `, unlabelled AS (
+    DELETE FROM june_labels WHERE run = (SELECT number FROM saved) AND label <> ALL ($7)
+  ), labelled AS (
+    INSERT INTO june_labels SELECT unnest($7::text[]), number FROM saved ON CONFLICT DO NOTHING
+  )`;
+
+/** Saves the run, in one statement, if it still has this `version` or, with none, still doesn't exist. */
+export async function saveRun(
   query: Query,
   runId: string,
-  labels: readonly string[],
-): Promise<void> {
-  await query(
-    `WITH it AS (SELECT number FROM june_runs WHERE key = $1), deleted AS (
-       DELETE FROM june_labels WHERE run = (SELECT number FROM it) AND label <> ALL ($2)
-     )
-     INSERT INTO june_labels SELECT unnest($2::text[]), number FROM it ON CONFLICT DO NOTHING`,
-    [keyFor(runId), labels],
+  version: string | undefined,
+  { run, labels, isNews }: Saving,
+): Promise<boolean> {
+  const saved = await query(
+    `WITH saved AS (${version === undefined ? INSERT_RUN : UPDATE_RUN} RETURNING number) ${labels ? REPLACE_LABELS : ""}
+     SELECT ${isNews ? `pg_notify('${CHANNEL}', $1)` : ""} FROM saved`,
+    [
+      keyFor(runId),
+      version ?? longId(runId),
+      run.status,
+      run.epoch,
+      run.wakeAt,
+      run.details,
+      ...(labels ? [labels] : []),
+    ],
   );
+  return saved.length > 0;
 }
 
-export async function deleteRun(query: Query, runId: string): Promise<void> {
-  if (await hasTable(query, "june_labels")) await saveLabels(query, runId, []);
+export async function deleteRun(query: Query, runId: string, isNews: boolean): Promise<void> {
+  if (isNews) await query("SELECT pg_notify($1, $2)", [CHANNEL, keyFor(runId)]);
+  if (await hasTable(query, "june_labels")) {
+    const text =
+      "DELETE FROM june_labels WHERE run = (SELECT number FROM june_runs WHERE key = $1)";
+    await query(text, [keyFor(runId)]);
+  }
   await query(
     `WITH run AS (DELETE FROM june_runs WHERE key = $1 RETURNING number)
      DELETE FROM june_records WHERE run = (SELECT number FROM run)`,

@@ -63,6 +63,7 @@ export class Session {
     const client = this.#client;
     await client.connect();
     if (!(await hasOwnSession(client, database.query))) throw sharedSession(database.settings.name);
+    database.keepsSessions = true;
     client.on("notification", ({ payload }) => onChange(payload ?? ""));
     await client.run(`LISTEN ${CHANNEL}; ${SETTINGS}`);
   }
