@@ -45,6 +45,8 @@ export interface RunQueues {
   submit(runId: string, submission: Submission): Promise<RunState>;
   /** The ids of the queue's waiting runs that can go on, oldest first. */
   due(queue: string, limit: number): Promise<string[]>;
+  /** Calls `listener` when a run has become due, until it is stopped. Not every store can. */
+  watchDue(listener: () => void): Promise<(() => void) | undefined>;
   /** The ids of its runs whose holder has died, and of those that are unconcluded. */
   abandoned(queue: string): Promise<string[]>;
   /** Passes the key of a run that has ended to the next run, and gives that one's id. */

@@ -104,6 +104,12 @@ export interface StoreBackend extends Partial<CacheBackend> {
    * the process alive until the function that it returns is called.
    */
   watch(runId: string, listener: () => void): () => void;
+  /**
+   * Calls `listener` after a `transact` in any process has made a run due, as a rule: a call may be
+   * lost. It is for a backend that is costly to ask.
+   * @internal
+   */
+  watchDue?(listener: () => void): Promise<() => void>;
   /** Lets go of connections and files. No other call is in progress, and none follows. */
   close(): Promise<void>;
 }

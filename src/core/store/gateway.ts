@@ -161,6 +161,10 @@ export class Gateway {
     return this.#closing ? () => {} : this.#backend.watch(escapeId(runId), listener);
   }
 
+  watchDue(listener: () => void): Promise<(() => void) | undefined> {
+    return this.#call("listen to", async () => this.#backend.watchDue?.(listener));
+  }
+
   close(): Promise<void> {
     return (this.#closing ??= this.#close());
   }

@@ -10,6 +10,7 @@ const REMOVALS_AT_ONCE = 200;
 export function runQueues(gateway: Gateway): RunQueues {
   return {
     submit: (runId, submission) => submit(gateway, runId, submission),
+    watchDue: (listener) => gateway.watchDue(listener),
     abandoned: (queue) => abandoned(gateway, queue),
     removeEnded: (queue, before) => removeEnded(gateway, queue, before),
     bookmark: (name, to) => bookmark(gateway, name, to),

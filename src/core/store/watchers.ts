@@ -1,4 +1,5 @@
-import type { FoundRun, RunUpdate } from "../ports/store-backend.js";
+import { isDue } from "../data/wait.js";
+import type { FoundRun, RunRow, RunUpdate } from "../ports/store-backend.js";
 
 /** A backend's listeners, by run. */
 export class Watchers {
@@ -51,6 +52,12 @@ export function isNewsToHolder(found: FoundRun | undefined, update: RunUpdate): 
   const { run, changes } = update;
   if (run.epoch !== null && run.epoch !== found.run.epoch) return true;
   return changes.some(({ table, text }) => table === "answers" && text !== undefined);
+}
+
+/** Whether the update makes the run due, which it was not. */
+export function isNewsToWorkers(found: FoundRun | undefined, update: RunUpdate): boolean {
+  const isReady = (run?: RunRow): boolean => run?.status === "waiting" && isDue(run, Date.now());
+  return update !== "remove" && isReady(update.run) && !isReady(found?.run);
 }
 
 /** Keeps the process alive, at no cost, until the function that it returns is called. */

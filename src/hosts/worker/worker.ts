@@ -16,6 +16,8 @@ export interface RunDueOptions extends WorkerOptions {
 
 /** How late a worker can be for a deadline, or for what another process has started or answered. */
 const LOOK_FOR_DUE_MS = 150;
+/** The same for a store that tells of starts and answers. */
+const LOOK_FOR_DEADLINES_MS = 500;
 const LOOK_FOR_ABANDONED_MS = 1000;
 
 /** An embedded worker, before it is set going. */
@@ -35,14 +37,16 @@ interface Engine {
 export async function createWorker(options: WorkerOptions): Promise<Worker> {
   const engine = await newEngine(options);
   const { setup, driving, bell, chores, onError } = engine;
+  const unwatch = await setup.fleet.store.queues.watchDue(() => bell.ring());
   const stopping = new AbortController();
   const { signal } = stopping;
   const stopped = working(engine, async () => {
     const doingChores = doChores(chores, signal, onError);
     while (!signal.aborted) {
       await driving.findDue().catch(onError);
-      await bell.wait(LOOK_FOR_DUE_MS);
+      await bell.wait(unwatch ? LOOK_FOR_DEADLINES_MS : LOOK_FOR_DUE_MS);
     }
+    unwatch?.();
     await doingChores;
   });
   return {

@@ -136,14 +136,12 @@ export function productionTests(engine) {
     const successor = await start("note", "successor", { key: "k" });
 
     const ended = Promise.allSettled([poison, successor, ...neighbours].map((it) => it.result()));
-    let results;
-    void ended.then((it) => (results = it));
-    while (!results) {
+    while (!(await Promise.race([ended, delay(50)]))) {
       // The neighbours make no progress until they have been caught up in two deaths.
       if (fleet.did("poison").length > 2) tags.forEach(fleet.openGate);
       await fleet.staffOwn(1);
-      await delay(50);
     }
+    const results = await ended;
     expect(results.map(({ value, reason }) => value ?? reason.name)).toEqual([
       "WorkerDiedError",
       "noted",

@@ -8,7 +8,12 @@ import type {
   StoreBackend,
   RunUpdate,
 } from "../../../core/ports/store-backend.js";
-import { isNewsToHolder, keepAlive, Watchers } from "../../../core/store/watchers.js";
+import {
+  isNewsToHolder,
+  isNewsToWorkers,
+  keepAlive,
+  Watchers,
+} from "../../../core/store/watchers.js";
 import { inBatches } from "./batches.js";
 import { postgresCache } from "./cache.js";
 import type { Query } from "./connection.js";
@@ -19,6 +24,8 @@ import { isLocked, Session } from "./session.js";
 import { SharedWrites } from "./shared-writes.js";
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
+/** Other notifications have the key of a run, and none has this. */
+const SOME_RUN_IS_DUE = "";
 
 export class PostgresBackend implements StoreBackend {
   readonly name: string;
@@ -87,11 +94,7 @@ export class PostgresBackend implements StoreBackend {
   measureCache: CacheBackend["measureCache"] = () => this.#cache.measureCache();
 
   async lock(epoch: string, onLost: (cause: unknown) => void): Promise<() => Promise<void>> {
-    const database = await this.#connect();
-    if (this.#session === undefined || this.#session.lost) {
-      this.#session = new Session(database, (key) => this.#watchers.notify(key));
-    }
-    return this.#session.lock(epoch, onLost);
+    return (await this.#liveSession()).lock(epoch, onLost);
   }
 
   async isLocked(epoch: string): Promise<boolean> {
@@ -102,9 +105,23 @@ export class PostgresBackend implements StoreBackend {
     return this.#watchers.add(queries.keyFor(runId), listener);
   }
 
+  /** After a lost session, it hears again from the next lock on. */
+  async watchDue(listener: () => void): Promise<() => void> {
+    await (await this.#liveSession()).listening();
+    return this.#watchers.add(SOME_RUN_IS_DUE, listener);
+  }
+
   async close(): Promise<void> {
     this.#watchers.clear();
     await Promise.all([this.#session?.close(), this.#database?.then((it) => it.close())]);
+  }
+
+  async #liveSession(): Promise<Session> {
+    const database = await this.#connect();
+    if (this.#session === undefined || this.#session.lost) {
+      this.#session = new Session(database, (key) => this.#watchers.notify(key));
+    }
+    return this.#session;
   }
 
   async #connect(): Promise<Database> {
@@ -129,8 +146,9 @@ function saveRun(
   update: Exclude<RunUpdate, "remove">,
 ): Promise<boolean> {
   const { run, labels } = update;
-  const isNews = isNewsToHolder(found, update);
-  return queries.saveRun(query, runId, found?.version, { run, labels, isNews });
+  const forWorkers = isNewsToWorkers(found, update) ? SOME_RUN_IS_DUE : undefined;
+  const news = isNewsToHolder(found, update) ? queries.keyFor(runId) : forWorkers;
+  return queries.saveRun(query, runId, found?.version, { run, labels, news });
 }
 
 /** Leaves out the user and the query, where a password can be. */

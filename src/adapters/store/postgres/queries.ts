@@ -60,8 +60,8 @@ export async function selectRun(
 export interface Saving {
   readonly run: RunRow;
   readonly labels: readonly string[] | undefined;
-  /** Whether its holder is to hear of it. Transactions that notify commit one at a time, across the whole server. */
-  readonly isNews: boolean;
+  /** What to notify, if anything. Transactions that do so commit one at a time, across the whole server. */
+  readonly news: string | undefined;
 }
 
 const UPDATE_RUN = `UPDATE june_runs SET status = $3, epoch = $4, wake_at = $5, details = $6
@@ -71,9 +71,9 @@ const INSERT_RUN = `INSERT INTO june_runs (key, long_id, status, epoch, wake_at,
   SELECT $1, $2, $3, $4, $5, $6 FROM pg_advisory_xact_lock(${lockNumber("'run ' || coalesce($2, $1)")})
   ON CONFLICT DO NOTHING`;
 const REPLACE_LABELS = `, unlabelled AS (
-    DELETE FROM june_labels WHERE run = (SELECT number FROM saved) AND label <> ALL ($7)
+    DELETE FROM june_labels WHERE run = (SELECT number FROM saved) AND label <> ALL ($8)
   ), labelled AS (
-    INSERT INTO june_labels SELECT unnest($7::text[]), number FROM saved ON CONFLICT DO NOTHING
+    INSERT INTO june_labels SELECT unnest($8::text[]), number FROM saved ON CONFLICT DO NOTHING
   )`;
 
 /** Saves the run, in one statement, if it still has this `version` or, with none, still doesn't exist. */
@@ -81,11 +81,11 @@ export async function saveRun(
   query: Query,
   runId: string,
   version: string | undefined,
-  { run, labels, isNews }: Saving,
+  { run, labels, news }: Saving,
 ): Promise<boolean> {
   const saved = await query(
     `WITH saved AS (${version === undefined ? INSERT_RUN : UPDATE_RUN} RETURNING number) ${labels ? REPLACE_LABELS : ""}
-     SELECT ${isNews ? `pg_notify('${CHANNEL}', $1)` : ""} FROM saved`,
+     SELECT CASE WHEN $7::text IS NOT NULL THEN pg_notify('${CHANNEL}', $7) END FROM saved`,
     [
       keyFor(runId),
       version ?? longId(runId),
@@ -93,6 +93,7 @@ export async function saveRun(
       run.epoch,
       run.wakeAt,
       run.details,
+      news,
       ...(labels ? [labels] : []),
     ],
   );

@@ -43,6 +43,10 @@ export class Session {
     return this.#lost;
   }
 
+  async listening(): Promise<void> {
+    await this.#run("SELECT");
+  }
+
   async lock(epoch: string, onLost: (cause: unknown) => void): Promise<() => Promise<void>> {
     await this.#run(`SELECT pg_advisory_lock(${LOCK_NUMBER})`, epoch);
     this.#onLost.set(epoch, onLost);
