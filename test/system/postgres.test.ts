@@ -111,7 +111,7 @@ test("200 runs at once share at most 9 connections", async () => {
 const OF_JUNE =
   "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'june'";
 
-test("only an answer to a held run and a takeover notify", async () => {
+test("only a run that becomes due, an answer to a held run and a takeover notify", async () => {
   const url = await newPostgresDatabase();
   const store = storeAt(url);
   const heard = [];
@@ -133,7 +133,7 @@ test("only an answer to a held run and a takeover notify", async () => {
   await store.answer("answered", "message", 1);
   await store.open("taken");
   await store.open("taken", { takeover: true });
-  await expect.poll(() => heard).toEqual(["answered", "taken"]);
+  await expect.poll(() => heard).toEqual(["", "answered", "taken"]);
 });
 
 test("a newer schema is refused", async () => {
