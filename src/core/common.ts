@@ -21,6 +21,7 @@ export { child } from "./workflow/child.js";
 export type { RunEvent } from "./data/events.js";
 export { keyOf } from "./data/key.js";
 export type { StepStatus } from "./data/step.js";
+export type { StepPart } from "./data/step-part.js";
 export type { CacheOptions } from "./runtime/cache-option.js";
 export type { RunOptions } from "./runtime/options.js";
 export type { ObservedRun, Observer, ObserverHooks } from "./ports/observer.js";

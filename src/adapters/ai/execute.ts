@@ -9,6 +9,7 @@ import { isPaused } from "./finish.js";
 import { Loop } from "./loop.js";
 import { toResult, TURN_BREAK } from "./result.js";
 import { loadSdk } from "./sdk.js";
+import { toStepPart } from "./step-parts.js";
 import type { GenerateResult } from "./types.js";
 
 type Turn = StepResult<ToolSet>;
@@ -55,11 +56,15 @@ async function runAgent(loop: Loop, call: Call): Promise<SdkResult> {
   return result;
 }
 
-/** Emits a stream's text, so that the deltas add up to the result's, and notes its failures. */
+/** Emits a stream's parts and text, so that the deltas add up to the result's, and notes its failures. */
 async function follow(loop: Loop, parts: AsyncIterable<TextStreamPart<ToolSet>>): Promise<void> {
   let hasText = false;
   let gap = "";
+  let turn = -1;
   for await (const part of parts) {
+    if (part.type === "start-step") turn++;
+    const stepPart = toStepPart(part, turn, loop.journal);
+    if (stepPart) loop.attempt.part?.(stepPart);
     if (part.type === "error") loop.fail(toStreamError(loop.attempt.id, part.error));
     else if (part.type === "abort") loop.fail(loop.signal?.reason ?? timedOut(loop));
     else if (part.type === "start-step" && hasText) gap = TURN_BREAK;

@@ -66,8 +66,9 @@ interface State {
 export class Journal {
   /** The turn that the loop is in. It is -1 before the first. */
   turn = -1;
+  /** How many turns had their replies saved by earlier attempts. */
+  readonly repliesAtStart: number;
   readonly #state: State;
-  readonly #repliesAtStart: number;
   readonly #turnsPassed: number;
   readonly #ran = new Set<string>();
   /** A stream's calls are repaired while the rest of their reply is still to come. */
@@ -76,14 +77,14 @@ export class Journal {
   constructor(saved: unknown) {
     this.#state =
       saved === undefined ? { offers: [], replies: [], calls: {} } : toStorable(saved as State);
-    this.#repliesAtStart = this.#state.replies.length;
-    this.#turnsPassed = this.#repliesAtStart - (this.#state.batch ? 0 : 1);
+    this.repliesAtStart = this.#state.replies.length;
+    this.#turnsPassed = this.repliesAtStart - (this.#state.batch ? 0 : 1);
     for (const turn of this.#state.replies.keys()) separateCalls(this.#state, turn);
   }
 
   /** Whether an earlier attempt already had this turn's reply. */
   get replaying(): boolean {
-    return this.#repliesAtStart > 0 && this.turn < this.#repliesAtStart;
+    return this.repliesAtStart > 0 && this.turn < this.repliesAtStart;
   }
 
   /** Whether an earlier attempt went on past this turn. */
@@ -154,6 +155,11 @@ export class Journal {
 
   call(callId: string): CallRecord | undefined {
     return this.#state.calls[this.#keyOf(callId)];
+  }
+
+  denialOf(turn: number, callId: string): { readonly reason?: string } | undefined {
+    const output = this.#state.calls[callKey(turn, callId)]?.output;
+    return output?.type === "execution-denied" ? output : undefined;
   }
 
   /** Whether the call has its outcome, and so must not run again. */

@@ -39,6 +39,9 @@ export class ToolScope {
     loop.journal.begin(this.#callId, storedIfPossible(this.#input));
     // The run saves in order, so this is on disk before anything of the steps that follow.
     loop.save().catch(() => {});
+    if (loop.call.stream) {
+      loop.attempt.part?.({ type: "tool-steps", toolCallId: this.#callId, prefix: scope.prefix });
+    }
     return scope;
   }
 

@@ -57,7 +57,7 @@ export interface GenerateOptions<T = string> extends AgentSettings {
   /** What to ask: a text, or a conversation. */
   prompt: string | readonly ModelMessage[];
   output?: OutputSpec<T>;
-  /** Emits the text as `step.delta` events while it arrives. */
+  /** Emits the text as `step.delta` events while it arrives, and the rest as `step.part` events. */
   stream?: boolean;
 }
 

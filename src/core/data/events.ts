@@ -1,5 +1,6 @@
 import type { Edit } from "./code.js";
 import type { ErrorInfo } from "./errors.js";
+import type { StepPart } from "./step-part.js";
 import type { Usage } from "./usage.js";
 import type { Wait } from "./wait.js";
 
@@ -29,6 +30,7 @@ export type Announcement =
       readonly edited?: readonly Edit[];
     }
   | { readonly type: "step.delta"; readonly id: string; readonly text: string }
+  | { readonly type: "step.part"; readonly id: string; readonly part: StepPart }
   | { readonly type: "step.finished"; readonly id: string; readonly usage?: Usage }
   /** A failure that is `replayed` is one that an earlier start saved: the step did not run. */
   | {

@@ -65,6 +65,7 @@ export class Recorder implements ObserverHooks {
   onEvent(event: RunEvent): void {
     switch (event.type) {
       case "step.delta":
+      case "step.part":
       case "run.settled":
         return;
       case "step.queued":

@@ -1,5 +1,6 @@
 import type { Key } from "../data/key.js";
 import type { ScopeMessage, ScopeNode } from "../data/scope.js";
+import type { StepPart } from "../data/step-part.js";
 import type { StepOutcome } from "../data/step.js";
 import type { Outline } from "../data/trace.js";
 import type { Usage } from "../data/usage.js";
@@ -68,6 +69,8 @@ export interface OwnAttempt extends Attempt {
   readonly final: boolean;
   /** Makes its pauses and checkpoints lasting from now on. An attempt that a user made lacks it. */
   keepProgress?(): void;
+  /** Emits `step.part`. An attempt that a user made lacks it. */
+  part?(part: StepPart): void;
   /** Opens the scope `name` under this step's id. `type` names it in the trace. */
   openScope(type: string, name: string): InnerScope;
   /** Gives up the slot, and lets the run park, until `done`. It resolves with a slot again. */

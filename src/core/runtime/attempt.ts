@@ -3,6 +3,7 @@ import { quote, StepTimeoutError } from "../data/errors.js";
 import { toSavedFailure } from "../data/failure.js";
 import { digest } from "../data/key.js";
 import type { ScopeNode } from "../data/scope.js";
+import type { StepPart } from "../data/step-part.js";
 import type { StepOutcome } from "../data/step.js";
 import type { AttemptMessage, AttemptRef, Command } from "../machine/protocol.js";
 import type { BatchRequest } from "../ports/batch.js";
@@ -95,6 +96,11 @@ export class RunningAttempt implements OwnAttempt {
   delta(text: string): void {
     if (this.#over) return;
     this.#needs.observers.emit({ at: this.now(), type: "step.delta", id: this.id, text });
+  }
+
+  part(part: StepPart): void {
+    if (this.#over) return;
+    this.#needs.observers.emit({ at: this.now(), type: "step.part", id: this.id, part });
   }
 
   keepProgress(): void {

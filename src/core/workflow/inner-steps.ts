@@ -72,11 +72,14 @@ export class InnerSteps {
     };
     signal.addEventListener("abort", close);
     const isOver = (): boolean => frame.closed && !signal.aborted;
-    return { context: refusingWhen(isOver, scope.prefix, contextOf(frame, defaults)), close };
+    const { prefix } = scope;
+    return { prefix, context: refusingWhen(isOver, prefix, contextOf(frame, defaults)), close };
   }
 }
 
 export interface OpenScope {
+  /** What the ids of its steps start with. */
+  readonly prefix: string;
   readonly context: WorkflowContext;
   close(): void;
 }
