@@ -46,7 +46,7 @@ export default defineConfig({
         },
         test: {
           name: "ai-7",
-          include: ["test/ai/**/*.test.{ts,tsx}", "test/spend/providers*.test.{ts,tsx}"],
+          include: ["test/{ai,chat}/**/*.test.{ts,tsx}", "test/spend/providers*.test.{ts,tsx}"],
           env: { AI_SDK: "7" },
         },
       },

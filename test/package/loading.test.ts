@@ -45,6 +45,11 @@ test.concurrent.for([
   },
   { entry: "june/core", parts: ["core"], packages: ["@noble/hashes", "devalue", "effect"] },
   { entry: "june/ai", parts: ["adapters/ai", "core"], packages: ["@noble/hashes", "devalue"] },
+  {
+    entry: "june/chat",
+    parts: ["adapters/ai", "core", "hosts/chat"],
+    packages: ["@noble/hashes", "devalue", "effect"],
+  },
   { entry: "june/code", parts: ["adapters/code", "adapters/own-files"], packages: [] },
   { entry: "june/prices", parts: ["adapters/prices", "core"], packages: [] },
   {
