@@ -1,4 +1,5 @@
 // What becomes of a step that is asked for: it takes over what an earlier start left, or it runs.
+import * as HashMap from "effect/HashMap";
 import * as HashSet from "effect/HashSet";
 import { editsSince, isEdited } from "../data/code.js";
 import { errorInfo } from "../data/errors.js";
@@ -31,8 +32,26 @@ export function create(draft: Draft, hold: Hold): void {
   else look(draft, undefined, withNewAttempt(draft, step), { how: "reparse" });
 }
 
+/**
+ * Whether a driver may get ahead of its claims. A plan lists steps in the order in which they are
+ * reached, and a failure that is replayed must stop what is beside it before that gets any further.
+ */
+export function allowsPreviews({ config, pauses }: State): boolean {
+  return !config.planning && !HashMap.some(pauses, ({ failure }) => failure !== undefined);
+}
+
+/** Whether {@link create} would reuse the saved result as it is, at any time from now on. */
+export function isSureToReuse(state: State, hold: Hold): boolean {
+  if (hold.reparses || hold.maxAgeMs !== undefined) return false;
+  return whyRun({ state, now: 0 }, hold, isFinal(state, hold)) === undefined;
+}
+
 /** Why the result that the run has saved under this id won't do. Undefined if it will. */
-function whyRun({ state, now }: Draft, hold: Hold, final: boolean): RunReason | undefined {
+function whyRun(
+  { state, now }: Pick<Draft, "state" | "now">,
+  hold: Hold,
+  final: boolean,
+): RunReason | undefined {
   const { saved, key, keptFor, maxAgeMs, code } = hold;
   if (saved === undefined) return { reason: "new" };
   if (final && !keptFor) return undefined;

@@ -98,6 +98,12 @@ export interface Runtime {
    * @internal
    */
   usageUnder(prefix: string): Usage;
+  /**
+   * The saved result that a claim is sure to get, before any step has been claimed. It is no
+   * substitute for the claim, which is then notified of the very same value.
+   * @internal
+   */
+  preview?(claim: Omit<Claim, "notify">): StepOutcome | undefined;
   /** Applies the changes together. Only new claims that come alone may be taken a few at a time. */
   reconcile(changes: ClaimChanges): void;
   /** Lets at most `concurrency` steps run under `scope`. */

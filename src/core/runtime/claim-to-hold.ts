@@ -1,9 +1,11 @@
 import type { Fingerprint } from "../data/code.js";
 import { hasFormerKey } from "../data/key.js";
 import { change, type StepEntry } from "../data/snapshot.js";
+import type { StepOutcome } from "../data/step.js";
 import { decodeValue } from "../data/value.js";
 import type { Hold } from "../machine/protocol.js";
 import { wasDetached } from "../machine/queries.js";
+import { allowsPreviews, isSureToReuse } from "../machine/reuse.js";
 import { lookup } from "../machine/state.js";
 import type { CodeTracker } from "../ports/code.js";
 import type { Claim } from "../ports/driver.js";
@@ -23,20 +25,37 @@ interface Needs {
   readonly detachChildren: boolean;
 }
 
+type Request = Omit<Claim, "notify">;
+
 /** Describes a claim, which has functions, as a hold: plain data, with what the run has saved for it. */
 export class HoldMaker {
   readonly #needs: Needs;
   /** For a child that is a run of its own: the wait that stands in for its work. */
-  readonly #detached = new WeakMap<Claim, Work<unknown, unknown>>();
+  readonly #detached = new WeakMap<Request, Work<unknown, unknown>>();
+  /** By id: what a driver has been shown and has yet to claim. */
+  readonly #previewed = new Map<string, Hold["saved"]>();
+  readonly #givesPreviews: boolean;
 
   constructor(needs: Needs) {
     this.#needs = needs;
+    this.#givesPreviews = allowsPreviews(needs.actor.state);
   }
 
-  of(claim: Claim, holder: number): Hold {
+  preview(claim: Request): StepOutcome | undefined {
+    const { actor, records } = this.#needs;
+    const { id, work } = claim;
+    if (!this.#givesPreviews || work.keptFor || !records.texts("steps").has(id)) return undefined;
+    const hold = this.of(claim, 0);
+    if (!isSureToReuse(actor.state, hold)) return undefined;
+    this.#previewed.set(id, hold.saved);
+    return { ok: true, value: hold.saved?.value };
+  }
+
+  of(claim: Request, holder: number): Hold {
     const { actor, detachChildren } = this.#needs;
     const { id, key, scope, work } = claim;
-    const saved = this.#savedFor(claim);
+    const saved = this.#previewed.get(id) ?? this.#savedFor(claim);
+    this.#previewed.delete(id);
     const hold: Hold = {
       holder,
       id,
@@ -59,17 +78,17 @@ export class HoldMaker {
     return { ...hold, kind: detached.kind, mode: detached.mode, keptFor: detached.keptFor };
   }
 
-  workOf(claim: Claim): Work<unknown, unknown> {
+  workOf(claim: Request): Work<unknown, unknown> {
     return this.#detached.get(claim) ?? claim.work;
   }
 
   /** What is known, before it runs, of how the claim's result is made. */
-  originOf(claim: Claim): Origin {
+  originOf(claim: Request): Origin {
     return { code: this.#codeOf(claim.work), cached: this.#isCached(claim) || undefined };
   }
 
   /** Waits and scopes take no slot, and are never cached. */
-  #isCached({ work, key }: Claim): boolean {
+  #isCached({ work, key }: Request): boolean {
     const { mode = "slot", keptFor, reuseOptions } = work;
     if (this.#needs.actor.state.config.cacheMode === undefined) return false;
     return reuseOptions?.cache === true && mode === "slot" && !keptFor && key.cacheKey !== "";
@@ -81,7 +100,7 @@ export class HoldMaker {
     return run && run.length > 0 ? code.fingerprint(run) : undefined;
   }
 
-  #savedFor(claim: Claim): Hold["saved"] {
+  #savedFor(claim: Request): Hold["saved"] {
     const entry = this.#savedEntry(claim);
     if (entry === undefined) return undefined;
     const { cacheKey, parts, usage, at, code } = entry;
@@ -90,7 +109,7 @@ export class HoldMaker {
   }
 
   /** An entry of June 0.1 takes today's key when it is first asked for, so later edits are noticed. */
-  #savedEntry({ id, key }: Claim): StepEntry | undefined {
+  #savedEntry({ id, key }: Request): StepEntry | undefined {
     const { records, storage } = this.#needs;
     const entry = records.get("steps", id);
     if (entry === undefined || !hasFormerKey(entry, key)) return entry;
@@ -100,7 +119,7 @@ export class HoldMaker {
   }
 
   /** The tools that the step ran before, whether it finished then or not. Going on repeats none. */
-  #toolsRunBefore({ id, key, work }: Claim, saved: Hold["saved"]): string[] | undefined {
+  #toolsRunBefore({ id, key, work }: Request, saved: Hold["saved"]): string[] | undefined {
     const pause = lookup(this.#needs.actor.state.pauses, id);
     if (pause ? pause.cacheKey === key.cacheKey : saved === undefined) return undefined;
     return work.toolsRun?.({ result: saved?.value, state: pause && decodeValue(pause.state) });

@@ -69,7 +69,7 @@ const openAndDrive = Effect.fnUntraced(function* (run: Run) {
   const claims = new DriverClaims({ actor, holds, onHold: run.onHold });
   const lookups = new ResultLookups({ actor, claims, records, meter, cache });
   const boundaries = new DriverBoundaries(actor, records.texts("retries").keys());
-  const runtime = runtimeForDriver({ actor, clock, claims, boundaries, meter });
+  const runtime = runtimeForDriver({ actor, clock, claims, holds, boundaries, meter });
   const children = new ChildDrivers(runtime);
   const innerScopes = new InnerScopes(runtime);
   const outlineUnder = (id: string): Outline[] | undefined =>

@@ -2,6 +2,7 @@ import { type ReactNode, useInsertionEffect, useRef, useState } from "react";
 import { quote, UsageError } from "../../core/data/errors.js";
 import { childScope } from "../../core/data/scope.js";
 import { useEnclosing } from "../hooks/use-enclosing.js";
+import { bookkeeping } from "../renderer/effects.js";
 import { Branches } from "../tree/branches.js";
 import { ErrorBoundary } from "../tree/error-boundary.js";
 import { Host } from "../tree/host-element.js";
@@ -36,7 +37,7 @@ export function Catch({ fallback, children }: CatchProps): ReactNode {
   const attempts = useRef(0);
   // The one catch whose `retry` still acts.
   const latest = useRef<Caught>(undefined);
-  useInsertionEffect(() => () => void (latest.current = undefined), []);
+  useInsertionEffect(() => () => void (latest.current = undefined), bookkeeping());
 
   function onCatch(error: unknown): void {
     const caught: Caught = {

@@ -5,6 +5,7 @@ import { areSame, gatherResults } from "../../core/data/results.js";
 import { childScope } from "../../core/data/scope.js";
 import { useEnclosing } from "../hooks/use-enclosing.js";
 import { useOwnCompletion } from "../hooks/use-own-completion.js";
+import { bookkeeping } from "../renderer/effects.js";
 import { Branches } from "../tree/branches.js";
 import { Host, type TreeNode } from "../tree/host-element.js";
 import { outlineOf } from "../tree/outline.js";
@@ -34,10 +35,13 @@ export function Parallel<T = unknown>(props: ParallelProps<T>): ReactNode {
   checkCount(concurrency, "The concurrency of <Parallel>");
   const [capped] = useState(() => ({ ...enclosing, scope: childScope(enclosing.scope) }));
   const limited = useRef(false);
-  useInsertionEffect(() => {
-    limited.current ||= concurrency !== undefined;
-    if (limited.current) enclosing.tree.runtime.limit(capped.scope, concurrency ?? Infinity);
-  }, [enclosing, capped, concurrency]);
+  useInsertionEffect(
+    () => {
+      limited.current ||= concurrency !== undefined;
+      if (limited.current) enclosing.tree.runtime.limit(capped.scope, concurrency ?? Infinity);
+    },
+    bookkeeping(enclosing, capped, concurrency),
+  );
 
   const [body] = useState<{ node?: TreeNode }>({});
   // A new `join` is only called once its own children are known to have finished.
@@ -55,7 +59,7 @@ export function Parallel<T = unknown>(props: ParallelProps<T>): ReactNode {
       );
     },
   });
-  useInsertionEffect(() => inside.completion.touch(), [inside, children, join]);
+  useInsertionEffect(() => inside.completion.touch(), bookkeeping(inside, children, join));
   return (
     <Host type="Parallel">
       <Host ref={(node) => void (body.node = node ?? body.node)}>

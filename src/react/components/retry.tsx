@@ -7,6 +7,7 @@ import { childScope } from "../../core/data/scope.js";
 import type { StepOutcome } from "../../core/data/step.js";
 import { useEnclosing } from "../hooks/use-enclosing.js";
 import { useOwnCompletion } from "../hooks/use-own-completion.js";
+import { bookkeeping } from "../renderer/effects.js";
 import { Branches } from "../tree/branches.js";
 import { box, ErrorBoundary } from "../tree/error-boundary.js";
 import { Host } from "../tree/host-element.js";
@@ -41,11 +42,17 @@ export function Retry(props: RetryProps): ReactNode {
       onChange: (finished) => finished && claims.report({ type: "Completed", scope }),
     },
   );
-  useInsertionEffect(() => {
-    claims.report({ type: "Opened", scope, id: fullId, begun: !!verdict, notify: setVerdict });
-    return () => claims.report({ type: "Closed", scope });
-  }, [claims, scope, fullId]);
-  useInsertionEffect(() => (verdict ? undefined : inside.completion.keepOpen()), [inside, verdict]);
+  useInsertionEffect(
+    () => {
+      claims.report({ type: "Opened", scope, id: fullId, begun: !!verdict, notify: setVerdict });
+      return () => claims.report({ type: "Closed", scope });
+    },
+    bookkeeping(claims, scope, fullId),
+  );
+  useInsertionEffect(
+    () => (verdict ? undefined : inside.completion.keepOpen()),
+    bookkeeping(inside, verdict),
+  );
 
   function onCatch(error: unknown): void {
     claims.report({ type: "Caught", scope, error, terms: termsFor(error, policy, runtime.now()) });

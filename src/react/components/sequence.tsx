@@ -1,7 +1,7 @@
-import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useInsertionEffect, useMemo, useState } from "react";
 import { useEnclosing } from "../hooks/use-enclosing.js";
 import { useOwnCompletion } from "../hooks/use-own-completion.js";
-import { useBookkeeping } from "../renderer/cleanups.js";
+import { bookkeeping } from "../renderer/effects.js";
 import { BranchBoundary } from "../tree/branches.js";
 import { type Child, listChildren } from "../tree/children.js";
 import { useChunkedList } from "../tree/chunked-list.js";
@@ -18,7 +18,7 @@ export function Sequence({ children }: SequenceProps): ReactNode {
   const enclosing = useEnclosing("<Sequence>");
   const [cursor] = useState(() => new Cursor());
   const list = useMemo(() => listChildren(children), [children]);
-  useEffect(() => cursor.reorder(list), [cursor, list]);
+  useEffect(() => cursor.reorder(list), bookkeeping(cursor, list));
   const items = list.map((child) => (
     <Item key={child.key} within={enclosing} cursor={cursor} child={child} />
   ));
@@ -70,10 +70,13 @@ interface ItemProps {
 function Item(props: ItemProps): ReactNode {
   const { cursor, child } = props;
   const [started, setStarted] = useState(cursor.isNew && child.index === 0);
-  useBookkeeping(() => {
-    cursor.items.set(child.key, { start: () => setStarted(true), finished: false });
-    return () => void cursor.items.delete(child.key);
-  }, child.key);
+  useInsertionEffect(
+    () => {
+      cursor.items.set(child.key, { start: () => setStarted(true), finished: false });
+      return () => void cursor.items.delete(child.key);
+    },
+    bookkeeping(cursor, child.key),
+  );
   return <Host index={child.index}>{started && <StartedItem {...props} />}</Host>;
 }
 

@@ -1,5 +1,5 @@
-import { useState } from "react";
-import { useBookkeeping } from "../renderer/cleanups.js";
+import { useInsertionEffect, useState } from "react";
+import { bookkeeping } from "../renderer/effects.js";
 import { Completion, type CompletionOwner } from "../tree/completion.js";
 import type { Enclosing } from "../tree/enclosing.js";
 
@@ -13,10 +13,13 @@ export function useOwnCompletion(
     completion: new Completion(outer.completion, outer.tree.completions),
   }));
   const { completion } = inside;
-  useBookkeeping(() => completion.count(0), completion);
-  useBookkeeping(() => {
-    completion.owner = owner;
-    return () => void (completion.owner = undefined);
-  }, owner);
+  useInsertionEffect(() => completion.count(0), bookkeeping(completion));
+  useInsertionEffect(
+    () => {
+      completion.owner = owner;
+      return () => void (completion.owner = undefined);
+    },
+    bookkeeping(completion, owner),
+  );
   return inside;
 }

@@ -1,7 +1,7 @@
-import { useState } from "react";
+import { useInsertionEffect, useState } from "react";
 import type { Key } from "../../core/data/key.js";
 import { isThenable } from "../../core/data/promises.js";
-import { useBookkeeping } from "../renderer/cleanups.js";
+import { bookkeeping } from "../renderer/effects.js";
 import type { BranchClaims } from "../tree/branch-claims.js";
 import { StepRead, type StepRequest } from "../tree/branch.js";
 import type { Enclosing } from "../tree/enclosing.js";
@@ -19,7 +19,7 @@ export function useStepBase({ tree, branch }: Enclosing, request: StepRequest): 
   if (isThenable(key)) tree.pauseFor(resolveKey(read, key, claims));
   else read.key = key;
 
-  read.seen = branch.outcomeFor(read);
+  read.seen = branch.outcomeFor(read) ?? tree.previews.offer(read, tree.runtime);
   if (read.seen?.ok === false) throw box(read.seen.error);
   const isKeying = read.key === undefined && !claims.keyed.has(read.id);
   if (read.seen === undefined && (read.role === "hook" || isKeying)) {
@@ -28,11 +28,11 @@ export function useStepBase({ tree, branch }: Enclosing, request: StepRequest): 
 
   // The hooks come last, since a render that throws would only discard them.
   const [, rerender] = useState<object>();
-  // A branch finds its reads as the subjects of its bookkeeping.
-  useBookkeeping(() => {
+  // A branch finds its reads as the first dependencies of its bookkeeping.
+  useInsertionEffect(() => {
     claims.enter(read, "mounted", () => rerender({}));
     return () => claims.leave(read);
-  }, read);
+  }, bookkeeping(read));
   return read;
 }
 

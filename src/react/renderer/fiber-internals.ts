@@ -1,14 +1,16 @@
 // React's private state in a tree of fibers, and in the render that is on the stack.
 import * as React from "react";
 import { isAsyncFunction } from "../../core/data/promises.js";
-import { HostNode } from "./host-node.js";
+import { HostNode, type RendererProps } from "./host-node.js";
 
 /** The fields of a fiber that June uses. */
 export interface Fiber {
   readonly tag: number;
   readonly type: unknown;
-  readonly stateNode: { readonly componentWillUnmount?: unknown } | null;
+  readonly stateNode: unknown;
   readonly ref: unknown;
+  /** The priorities of the updates that it has yet to render. */
+  readonly lanes: number;
   readonly pendingProps: { readonly mode?: unknown };
   readonly memoizedState: unknown;
   readonly updateQueue: { readonly lastEffect?: Effect | null } | null;
@@ -63,28 +65,34 @@ export function cutOff(fiber: Fiber): void {
 
 /** If `fiber` is a host element with an `onCommit`, calls that with its content. */
 export function reportContent({ stateNode, child }: Fiber): void {
-  if (!(stateNode instanceof HostNode)) return;
-  const { onCommit } = (stateNode as HostNode).props;
+  if (stateNode instanceof HostNode) report((stateNode as HostNode).props, child);
+}
+
+function report({ onCommit }: RendererProps, top: Fiber | null): void {
   if (onCommit === undefined) return;
   const content: unknown[] = [];
+  const addSubject = (dependencies: Effect["deps"]): boolean => !content.push(dependencies?.[1]);
   let suspense: Fiber | undefined;
-  walk(child, (fiber) => {
+  walk(top, (fiber) => {
     if (fiber.tag === SUSPENSE_TAG) suspense ??= fiber;
     const isHost = fiber.stateNode instanceof HostNode;
     if (isHost) content.push(fiber.stateNode);
-    else for (const [, subject] of dependenciesOfEffects(fiber)) content.push(subject);
+    else someEffect(fiber, addSubject);
     return !isHost;
   });
   onCommit(content, suspense !== undefined && isShowingFallback(suspense));
 }
 
-export function dependenciesOfEffects({ updateQueue }: Fiber): (readonly unknown[])[] {
-  const found = [];
+/** Whether `test` holds for the dependencies of any of the fiber's effects, which it gets in order. */
+export function someEffect(
+  { updateQueue }: Fiber,
+  test: (dependencies: Effect["deps"]) => boolean,
+): boolean {
   const last = updateQueue?.lastEffect;
   for (let effect = last?.next; effect; effect = effect === last ? undefined : effect.next) {
-    found.push(effect.deps ?? []);
+    if (test(effect.deps)) return true;
   }
-  return found;
+  return false;
 }
 
 /** Whether any `<Suspense>` shows its fallback. */

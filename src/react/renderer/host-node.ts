@@ -5,7 +5,7 @@ export const HOST_TYPE = "june";
 export interface RendererProps {
   /**
    * Called before each commit that changes something inside the element. `content` is in tree order:
-   * the closest host nodes, and the first dependency of each effect of the components above them.
+   * the closest host nodes, and what each bookkeeping effect is first about, of the components above them.
    * `suspended` is whether the first `<Suspense>` among those shows its fallback.
    */
   readonly onCommit?: (content: readonly unknown[], suspended: boolean) => void;

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import constants from "react-reconciler/constants.js";
 import { UsageError } from "../../core/data/errors.js";
 import { tooDeep } from "../../core/data/limits.js";
-import { Cleanups } from "./cleanups.js";
+import { ActingFibers } from "./acting-fibers.js";
 import {
   asyncComponentIn,
   cutOff,
@@ -40,6 +40,8 @@ export interface RootListener {
   onSuspend(thenable: PromiseLike<unknown>): void;
   isThrownOnce(thenable: PromiseLike<unknown>): boolean;
   beforeCommit(): void;
+  /** Whether the render may be committed. `isInert` is whether all so far would do only bookkeeping. */
+  mayCommit(isInert: boolean): boolean;
   afterCommit(): void;
   onUncaughtError(error: unknown): void;
 }
@@ -49,7 +51,7 @@ export class Root implements Container {
   top: HostNode | undefined;
   readonly #listener: RootListener;
   readonly #root: FiberRoot;
-  readonly #cleanups = new Cleanups();
+  readonly #acting = new ActingFibers();
   /** Set while the tree is mounted. */
   #unmount: (() => void) | undefined;
 
@@ -92,7 +94,12 @@ export class Root implements Container {
         reconciler().flushSyncWork();
         reconciler().flushPassiveEffects();
       });
-    reconciler().updateContainer(element, root);
+    this.render(element);
+  }
+
+  /** Schedules a render of another element. */
+  render(element: ReactNode): void {
+    reconciler().updateContainer(element, this.#root);
   }
 
   /** Unmounts the tree, and cleans up its effects, before it returns. */
@@ -127,10 +134,10 @@ export class Root implements Container {
   }
 
   beforeCommit(): void {
-    if (this.#unmount === undefined) return this.#cleanups.cutOffTheRest(this.#root.current);
+    if (this.#unmount === undefined) return this.#acting.cutOffTheRest(this.#root.current);
     this.#listener.beforeCommit();
     forEachChanged(this.#root.current, (fiber, depth) => {
-      this.#cleanups.note(fiber);
+      this.#acting.note(fiber);
       reportContent(fiber);
       if (isHiddenActivity(fiber)) this.#listener.onUncaughtError(new UsageError(HIDDEN_ACTIVITY));
       if (depth < MAX_FIBER_DEPTH || fiber.child === null) return;
@@ -138,6 +145,8 @@ export class Root implements Container {
       cutOff(fiber);
       this.#listener.onUncaughtError(tooDeep(TOO_DEEP));
     });
+    const top = this.#root.current.alternate?.child;
+    if (!this.#listener.mayCommit(this.#acting.areNone) && top) cutOff(top);
   }
 
   afterCommit(): void {

@@ -65,7 +65,7 @@ export class BranchClaims {
   sendTo(runtime: Runtime): boolean {
     const hold: BranchClaim[] = [];
     const early: BranchClaim[] = [];
-    for (const claim of this.#created.toSorted(inRenderOrder)) {
+    for (const claim of this.#created.toSorted(inAskingOrder)) {
       if (claim.reads.size > 0) (claim.branch.completion?.isEarly ? early : hold).push(claim);
     }
     const [release, retry, reports] = [this.#dropped, this.#retried, this.#reports];
@@ -138,6 +138,11 @@ export class BranchClaims {
     if (by > 0) this.#onWorkflows.set(claim.id, claims.add(claim));
     else if (claims.delete(claim) && claims.size === 0) this.#onWorkflows.delete(claim.id);
   }
+}
+
+/** A step that was previewed must keep its id, so those go first. */
+function inAskingOrder(a: BranchClaim, b: BranchClaim): number {
+  return Number(!a.preview) - Number(!b.preview) || inRenderOrder(a, b);
 }
 
 export function inRenderOrder(a: BranchClaim, b: BranchClaim): number {

@@ -57,7 +57,8 @@ export class Branch {
     // an inline schema would otherwise suspend every render.
     if (read.key === undefined) return (claims.find(hasFailed) ?? claims.at(-1))?.outcome;
     // A key that is new in each render never finds its claim, but must still get the failure.
-    return (this.claimFor(read, read.key) ?? claims.find(isAwaitedFailure))?.outcome;
+    const claim = this.claimFor(read, read.key) ?? claims.find(isAwaitedFailure);
+    return claim?.outcome ?? claim?.preview;
   }
 }
 
@@ -97,6 +98,8 @@ export class StepRead {
   keyFailure: StepOutcome | undefined;
   /** The outcome that this render saw. */
   seen: StepOutcome | undefined;
+  /** The same, if that was a saved result which nobody had claimed yet. */
+  preview: StepOutcome | undefined;
   state: "rendered" | "mounted" | "suspended" | "left" = "rendered";
   /** Renders the component again. */
   wake: (() => void) | undefined;
@@ -144,6 +147,8 @@ export class BranchClaim implements Claim {
   taken = false;
   /** What renders see. It is only set while React is idle. */
   outcome: StepOutcome | undefined;
+  /** What they see until then, if one of them has seen it already. */
+  preview: StepOutcome | undefined;
   readonly #onOutcome: (claim: BranchClaim, outcome: StepOutcome) => void;
 
   constructor(
@@ -169,6 +174,7 @@ export class BranchClaim implements Claim {
   add(read: StepRead): void {
     this.reads.add(read);
     this.latest = read;
+    this.preview ??= read.preview;
     this.taken ||=
       read.state === "mounted" && read.seen !== undefined && this.work.keptFor === "hold";
     read.claim = this;
@@ -181,6 +187,7 @@ export class BranchClaim implements Claim {
   }
 
   notify(outcome: StepOutcome): void {
-    this.#onOutcome(this, outcome);
+    // A result that bears out the preview is nothing new to render.
+    this.#onOutcome(this, (outcome.ok && this.preview) || outcome);
   }
 }

@@ -1,6 +1,13 @@
-import { memo, type ReactElement, type ReactNode, Suspense, useState } from "react";
+import {
+  memo,
+  type ReactElement,
+  type ReactNode,
+  Suspense,
+  useInsertionEffect,
+  useState,
+} from "react";
 import { checkDepth } from "../../core/data/limits.js";
-import { useBookkeeping } from "../renderer/cleanups.js";
+import { bookkeeping } from "../renderer/effects.js";
 import { Branch } from "./branch.js";
 import { listChildren } from "./children.js";
 import { useChunkedList } from "./chunked-list.js";
@@ -35,14 +42,15 @@ export function BranchBoundary({
     inside: { ...within, branch: new Branch(within.branch, within.scope, within.completion) },
   }));
   const { branch, tree } = inside;
-  useBookkeeping(() => {
+  // Insertion effects are the only ones that stay mounted while an outer boundary hides them.
+  useInsertionEffect(() => {
     branch.mounted = true;
     branch.rerender = () => setState({ inside });
     return () => {
       branch.mounted = false;
       tree.suspensions.clear(branch);
     };
-  }, inside);
+  }, bookkeeping(inside));
 
   function onCommit(content: readonly unknown[], suspended: boolean): void {
     // A copy has no room to spare, and this one is kept.

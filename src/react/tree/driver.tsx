@@ -15,6 +15,7 @@ import { unbox } from "./error-boundary.js";
 import { Host } from "./host-element.js";
 import { OutcomeQueue } from "./outcome-queue.js";
 import { outlineOf } from "./outline.js";
+import { Previews, type Redo } from "./previews.js";
 import { Suspension, Suspensions } from "./suspensions.js";
 import { UserPromises } from "./user-promises.js";
 
@@ -28,11 +29,14 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
   });
   readonly completions = new Completions();
   readonly outcomes = new OutcomeQueue();
+  readonly previews = new Previews();
   readonly suspensions = new Suspensions(this.#root, this.claims);
 
   readonly #element: ReactNode;
   readonly #results: Enclosing["results"] = new Set();
   readonly #userPromises = new UserPromises(this.#root, this);
+  /** What the check of the previews has left to do, once their commit is over. */
+  #redo: Redo | undefined;
   #pauses = 0;
   #scheduled = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -51,6 +55,11 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
         `run needs an element, as in run(<Workflow />), but got ${quote(this.#element)}.`,
       );
     }
+    this.#root.mount(this.#newTree("first"));
+    this.schedule();
+  }
+
+  #newTree(key: string): ReactNode {
     const top: Enclosing = {
       tree: this,
       branch: new Branch(undefined, rootScope, undefined),
@@ -58,12 +67,13 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
       completion: undefined,
       results: this.#results,
     };
-    this.#root.mount(
+    return (
       <Host type="Run">
-        <Branches within={top}>{this.#element}</Branches>
-      </Host>,
+        <Branches key={key} within={top}>
+          {this.#element}
+        </Branches>
+      </Host>
     );
-    this.schedule();
   }
 
   stop(): void {
@@ -105,12 +115,19 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
     this.suspensions.beforeCommit();
   }
 
+  mayCommit(isInert: boolean): boolean {
+    this.#redo ??= this.previews.review(isInert && !this.#userPromises.wereSeen);
+    return this.#redo !== "all";
+  }
+
   afterCommit(): void {
     this.suspensions.afterCommit();
     this.schedule();
   }
 
   onUncaughtError(error: unknown): void {
+    // If it is not the previews' doing, it will come again.
+    if (this.#redo === "all") return;
     this.#cleanupErrors?.push(unbox(error));
     this.runtime.fail(unbox(error));
   }
@@ -147,6 +164,7 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
   /** Takes the next step toward being idle, and gives whether it is there. If not, it will be back. */
   #advance(): boolean {
     if (this.runtime.ended) return false;
+    if (this.#redo) return this.#redoWithoutPreviews(this.#redo);
     if (this.#root.hasWorkToRender) return this.#again();
     if (this.#pauses > 0) return false;
     this.outcomes.endRender();
@@ -172,6 +190,13 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
     for (const task of first) task();
     this.schedule();
     return false;
+  }
+
+  #redoWithoutPreviews(redo: Redo): false {
+    this.#redo = undefined;
+    if (redo === "all") this.#root.render(this.#newTree("again"));
+    else for (const branch of redo) branch.rerender?.();
+    return this.#again();
   }
 
   #renderOutcomes(): false {

@@ -5,6 +5,7 @@ import type { BranchClaims } from "./branch-claims.js";
 import type { Branch } from "./branch.js";
 import type { Completion, Completions } from "./completion.js";
 import type { OutcomeQueue } from "./outcome-queue.js";
+import type { Previews } from "./previews.js";
 import type { Suspensions } from "./suspensions.js";
 
 /** What all the components of one run share. */
@@ -13,6 +14,7 @@ export interface Tree {
   readonly claims: BranchClaims;
   readonly completions: Completions;
   readonly outcomes: Pick<OutcomeQueue, "noteWidth">;
+  readonly previews: Pick<Previews, "offer">;
   readonly suspensions: Suspensions;
   /** Looks at the tree again in the next turn of the event loop. */
   schedule(): void;

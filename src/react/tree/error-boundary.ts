@@ -1,5 +1,6 @@
 import { Component, type ReactNode } from "react";
 import { isThenable } from "../../core/data/promises.js";
+import type { OwnInstance } from "../renderer/effects.js";
 
 class Boxed extends Error {}
 
@@ -21,12 +22,19 @@ interface ErrorBoundaryProps {
  * Reports the first error below it, and renders nothing from then on. A fallback belongs outside:
  * in here, its own failure would be caught again, without end.
  */
-export class ErrorBoundary extends Component<ErrorBoundaryProps, { readonly failed: boolean }> {
+export class ErrorBoundary
+  extends Component<ErrorBoundaryProps, { readonly failed: boolean }>
+  implements OwnInstance
+{
   override state = { failed: false };
   #reported = false;
 
   static getDerivedStateFromError(): { failed: boolean } {
     return { failed: true };
+  }
+
+  get acts(): boolean {
+    return this.state.failed;
   }
 
   override componentDidCatch(error: unknown): void {

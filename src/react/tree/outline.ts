@@ -23,15 +23,24 @@ function* inside(node: TreeNode): Generator<Outline> {
     if (part instanceof StepRead) yield describeHook(part);
     else if (part.props.type !== undefined) yield describeNode(part);
     else if (!part.props.unlisted) {
-      for (const inner of partsOf(part).toReversed()) stack.push(inner);
+      const parts = partsOf(part);
+      for (let at = parts.length - 1; at >= 0; at--) stack.push(parts[at] as Part);
     }
   }
 }
 
-function partsOf(node: TreeNode): Part[] {
+function partsOf(node: TreeNode): readonly Part[] {
   const { branch } = node.props;
-  if (branch) return partsOfBranch(branch);
+  if (branch) return isAsItShows(branch) ? (branch.content as Part[]) : partsOfBranch(branch);
+  if (node.isLeaf) return [];
   return node.children().toSorted((a, b) => (a.props.index ?? 0) - (b.props.index ?? 0));
+}
+
+/** Nearly every branch of a large tree is one hook, which needs no sorting out. */
+function isAsItShows({ content, claims }: Branch): boolean {
+  const [read] = content;
+  if (content.length !== 1 || !(read instanceof StepRead) || read.role !== "hook") return false;
+  return claims.size === 1 && claims.get(read.id)?.length === 1 && read.claim !== undefined;
 }
 
 /** A branch's nodes and hooks: those that are mounted, then those that are suspended. */

@@ -6,6 +6,7 @@ import type { Tree } from "./enclosing.js";
 
 /** The promises that suspend a tree and are no steps, such as a lazy component's. */
 export class UserPromises {
+  wereSeen = false;
   readonly #root: Root;
   readonly #tree: Pick<Tree, "runtime" | "schedule">;
   /** Those that are pending, and the branches that each suspends. */
@@ -20,6 +21,7 @@ export class UserPromises {
   }
 
   follow(promise: PromiseLike<unknown>, branch: Branch): void {
+    this.wereSeen = true;
     const branches = this.#pending.get(promise);
     if (branches) return void branches.add(branch);
     this.#pending.set(promise, new Set([branch]));
