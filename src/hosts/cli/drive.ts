@@ -8,6 +8,7 @@ import type { ExitCode } from "./command.js";
 import type { Job } from "./job.js";
 import { loadWorkflow } from "./load/workflow.js";
 import { type RunFlags, runOptionsOf } from "./run-flags.js";
+import { ECHO_MS } from "./signals.js";
 import type { StoreFlag } from "./store.js";
 import { cacheWarning } from "./view/cache-warning.js";
 import { redirectConsole } from "./view/console.js";
@@ -18,8 +19,6 @@ import { Progress } from "./view/progress.js";
 import { paint } from "./view/text.js";
 import type { View } from "./view/view.js";
 
-/** npm passes a Ctrl-C on to its script, which has just had the same one from the terminal. */
-const ECHO_MS = 250;
 const STOPPING = "Stopping once the running steps have finished. Ctrl-C aborts them.";
 
 type DriveFlags = RunFlags & StoreFlag & { readonly fresh?: boolean };

@@ -1,6 +1,15 @@
-import { once } from "node:events";
+/** npm passes a signal on to its script, which has just had the same one from the terminal. */
+export const ECHO_MS = 250;
 
-/** Resolves at the next Ctrl-C or SIGTERM. */
-export function stopSignal(): Promise<unknown> {
-  return Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+/** Resolves at the next Ctrl-C or SIGTERM. A second one ends the process, unless it is an echo. */
+export function stopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    function onSignal(): void {
+      resolve();
+      setTimeout(() => SIGNALS.forEach((it) => process.off(it, onSignal)), ECHO_MS).unref();
+    }
+    for (const it of SIGNALS) process.on(it, onSignal);
+  });
 }

@@ -18,6 +18,7 @@ export const command = defineCommand({
         const worker = await createWorker({ ...options, onError });
         announce();
         await Promise.race([stopped, worker.stopped]);
+        note("Stopping once the running steps have finished. Another Ctrl-C ends them.");
         await worker.stop();
         note("Stopped. Unfinished runs go on when a worker is back.");
       });
