@@ -161,4 +161,8 @@ test("bad options are refused with the fix", async () => {
   await expect(createWorker({ ...options, workflows: [] })).rejects.toThrow(/defineWorkflow/);
   await expect(createWorker({ ...options, retainMs: "7d" })).rejects.toThrow(/retainMs must be/);
   await expect(runDue({ ...options, maxMs: -1 })).rejects.toThrow(/maxMs of runDue/);
+  await expect(runDue({ ...options, schedule: [] })).rejects.toThrow(/Call it schedules/);
+  for (const runOptions of [{ concurrency: 0 }, { budget: { usd: -1 } }]) {
+    await expect(runDue({ ...options, runOptions })).rejects.toThrow(/concurrency|budget/);
+  }
 });

@@ -49,12 +49,14 @@ export interface RunQueues {
   watchDue(listener: () => void): Promise<(() => void) | undefined>;
   /** The ids of its runs whose holder has died, and of those that are unconcluded. */
   abandoned(queue: string): Promise<string[]>;
+  /** The ids of its runs that ended before this time, and are still unconcluded. */
+  unconcluded(queue: string, before: number): Promise<string[]>;
   /** Passes the key of a run that has ended to the next run, and gives that one's id. */
   passKey(runId: string): Promise<string | undefined>;
   /** Records that all have been told of the run's end, unless it was updated after `updatedAt`. */
   conclude(runId: string, updatedAt: number): Promise<void>;
   /** Removes its runs that ended before this time. A child stays for as long as its parent does. */
-  removeEnded(queue: string, before: number): Promise<void>;
+  removeEnded(queue: string, before: number, signal: AbortSignal): Promise<void>;
   /** Moves the time that is kept under `name` on to `to`, and gives it. A new one starts at now. */
   bookmark(name: string, to?: number): Promise<number>;
 }

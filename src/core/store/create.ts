@@ -7,13 +7,13 @@ import type { StoreBackend } from "../ports/store-backend.js";
 import type { CacheLimits, Store } from "../ports/store.js";
 import { answer } from "./answer.js";
 import { StoreCacheSession } from "./cache-session.js";
-import { Gateway, NO_ROWS } from "./gateway.js";
-import { passKey } from "./keys.js";
+import { Gateway } from "./gateway.js";
 import { openRun } from "./lease.js";
 import { listRuns } from "./list.js";
 import { runQueues } from "./queues.js";
+import { removeRun } from "./remove.js";
 import { byId, recordsOf } from "./rows.js";
-import { dueBy, notFound, type Run } from "./runs.js";
+import { dueBy, notFound } from "./runs.js";
 import { transactUndriven } from "./undriven.js";
 
 /** Makes a store of a backend, adding June's rules: locks, epochs, forks, answers and parking. */
@@ -24,7 +24,7 @@ export function createStore(backend: StoreBackend): Store {
     list: (filter = {}) => listRuns(gateway, filter),
     answer: (runId, id, value, options) => answer(gateway, runId, id, value, options),
     drop: (runId, id) => drop(gateway, runId, Array.isArray(id) ? id : [id]),
-    remove: (runId) => remove(gateway, runId),
+    remove: (runId) => removeRun(gateway, runId),
     queues: runQueues(gateway),
     pruneCache: (limits) => pruneCache(gateway, limits),
     measureCache: () => gateway.onCache("read", (cache) => cache.measureCache()),
@@ -56,16 +56,6 @@ export function createStore(backend: StoreBackend): Store {
         return { run: found.run, changes };
       }),
   };
-}
-
-async function remove(gateway: Gateway, runId: string): Promise<void> {
-  let removed: Run | undefined;
-  await transactUndriven(gateway, runId, NO_ROWS, (found) => {
-    if (!found) throw notFound(runId);
-    removed = found.run;
-    return "remove";
-  });
-  if (removed) await passKey(gateway, removed);
 }
 
 function drop(gateway: Gateway, runId: string, ids: readonly string[]): Promise<void> {

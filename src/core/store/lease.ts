@@ -1,5 +1,5 @@
 import { type ErrorInfo, quote, RunLockedError, UsageError } from "../data/errors.js";
-import { randomToken } from "../data/key.js";
+import { keyOf, randomToken } from "../data/key.js";
 import { serial } from "../data/promises.js";
 import { type Change, type Row, snapshotToRows, TABLES } from "../data/snapshot.js";
 import { firstDeadline } from "../data/wait.js";
@@ -9,7 +9,7 @@ import type { HostLease, Lease, OpenOptions } from "../ports/store.js";
 import { type Gateway, NO_ROWS } from "./gateway.js";
 import { askForKey } from "./keys.js";
 import { waitsOf, withoutApprovals } from "./rows.js";
-import { encodeInput, type Run, toRunState } from "./runs.js";
+import { encodeInput, endOf, type Run, toRunState } from "./runs.js";
 import { transactUndriven } from "./undriven.js";
 
 /** How stale a busy run's `updatedAt` may get. Keeping it exact would slow every write. */
@@ -57,6 +57,10 @@ function beginning(
         `Run ${quote(runId)} exists, so it cannot start from a snapshot. ` +
           "Leave the snapshot out to resume it, or give the fork a new runId.",
       );
+    }
+    // Its input says how to drive it, so only a host that has looked at the run may replace that.
+    if (found?.run.queue !== undefined && input !== undefined && onlyIf === undefined) {
+      if (keyOf(given) !== keyOf(found.run.input)) throw startedForWorkers(runId);
     }
     const { parkedOn: _, error: _error, unconcluded: _unconcluded, ...kept } = found?.run ?? {};
     const run: Run = {
@@ -207,14 +211,11 @@ export function savesStep({ table, text }: Change): boolean {
   return table === "steps" && text !== undefined;
 }
 
-/** Its key goes to the next run, its parent hears of it and, if it was cancelled, so do its children. */
-function endOf({ queue, key, parent }: Run, status: Run["status"]): Partial<Run> {
-  const concernsOthers = key !== undefined || parent !== undefined || status === "aborted";
-  return {
-    wakeAt: null,
-    turn: undefined,
-    ...(queue !== undefined && concernsOthers && { unconcluded: true }),
-  };
+function startedForWorkers(runId: string): UsageError {
+  return new UsageError(
+    `Run ${quote(runId)} was started for workers, so it cannot be given another input. ` +
+      "Give this run its own runId.",
+  );
 }
 
 function superseded(runId: string): RunLockedError {

@@ -1,4 +1,5 @@
 import { randomToken } from "../data/key.js";
+import { nextMacrotask } from "../ports/event-loop.js";
 import type { RunQueues, RunState, Submission } from "../ports/run-queues.js";
 import { type Gateway, NO_ROWS } from "./gateway.js";
 import { passKey } from "./keys.js";
@@ -12,12 +13,17 @@ export function runQueues(gateway: Gateway): RunQueues {
     submit: (runId, submission) => submit(gateway, runId, submission),
     watchDue: (listener) => gateway.watchDue(listener),
     abandoned: (queue) => abandoned(gateway, queue),
-    removeEnded: (queue, before) => removeEnded(gateway, queue, before),
+    removeEnded: (...args) => removeEnded(gateway, ...args),
     bookmark: (name, to) => bookmark(gateway, name, to),
 
     async due(queue, limit) {
       const query = { status: "waiting", dueBefore: Date.now(), limit } as const;
       return (await gateway.listLabelled([labels.inQueue(queue)], query)).map((it) => it.runId);
+    },
+
+    async unconcluded(queue, before) {
+      const found = await gateway.listLabelled([labels.unconcluded(queue)]);
+      return found.filter(({ run }) => run.updatedAt < before).map((it) => it.runId);
     },
 
     async passKey(runId) {
@@ -61,7 +67,12 @@ async function abandoned(gateway: Gateway, queue: string): Promise<string[]> {
   return found.map(({ runId }) => runId);
 }
 
-async function removeEnded(gateway: Gateway, queue: string, before: number): Promise<void> {
+async function removeEnded(
+  gateway: Gateway,
+  queue: string,
+  before: number,
+  signal: AbortSignal,
+): Promise<void> {
   const isOld = (run: Run): boolean =>
     hasEnded(run.status) && !run.unconcluded && run.updatedAt < before;
 
@@ -72,6 +83,9 @@ async function removeEnded(gateway: Gateway, queue: string, before: number): Pro
       const page = await gateway.listLabelled([labels.inQueue(queue)], { ...query, after });
       isFull = page.length === REMOVALS_AT_ONCE;
       for (const { runId, run } of page) {
+        // SQLite answers without a pause, and a long backlog would stall the whole process.
+        await nextMacrotask();
+        if (signal.aborted) return;
         const isNeeded = run.parent && (await gateway.read(run.parent, NO_ROWS, () => true));
         if (isNeeded || !isOld(run)) after = runId;
         else {

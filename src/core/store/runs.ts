@@ -28,6 +28,16 @@ export function hasEnded(status: RunStatus): status is "done" | "failed" | "abor
   return status === "done" || status === "failed" || status === "aborted";
 }
 
+/** Its key goes to the next run, its parent hears of it and, if it was cancelled, so do its children. */
+export function endOf({ queue, key, parent }: Run, status: Run["status"]): Partial<Run> {
+  const concernsOthers = key !== undefined || parent !== undefined || status === "aborted";
+  return {
+    wakeAt: null,
+    turn: undefined,
+    ...(queue !== undefined && concernsOthers && { unconcluded: true }),
+  };
+}
+
 export function toRunState(run: Run): RunState {
   return { ...run, input: decodeValue(run.input), isParked: Boolean(run.parkedOn?.length) };
 }

@@ -4,7 +4,8 @@ import type { WorkerSetup } from "./worker-setup.js";
 /** Something that a worker does again and again, beside driving runs. */
 export interface Chore {
   readonly everyMs: number;
-  run(): Promise<void>;
+  /** One that has much to do stops when `signal` fires. */
+  run(signal: AbortSignal): Promise<void>;
 }
 
 /** Does each chore until `signal` fires. One that fails is tried again at its next time. */
@@ -15,7 +16,7 @@ export async function doChores(
 ): Promise<void> {
   async function repeat(chore: Chore): Promise<void> {
     while (!signal.aborted) {
-      await chore.run().catch(onError);
+      await chore.run(signal).catch(onError);
       await delay(chore.everyMs, undefined, { signal }).catch(() => {});
     }
   }
@@ -25,7 +26,7 @@ export async function doChores(
 /** The removal of old runs, if the worker is to do it. */
 export function retention({ fleet, retainMs }: WorkerSetup): Chore[] {
   if (retainMs === undefined) return [];
-  const run = (): Promise<void> =>
-    fleet.store.queues.removeEnded(fleet.dispatcher.queue, Date.now() - retainMs);
+  const run = (signal: AbortSignal): Promise<void> =>
+    fleet.store.queues.removeEnded(fleet.dispatcher.queue, Date.now() - retainMs, signal);
   return [{ everyMs: Math.min(Math.max(retainMs / 10, 1000), 60_000), run }];
 }

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { type ErrorInfo, errorInfo } from "../../core/data/errors.js";
 import { firstDeadline } from "../../core/data/wait.js";
 import type { Driver } from "../../core/ports/driver.js";
@@ -42,7 +43,10 @@ export async function driveRun(
   try {
     const key = await taken.lease.takeKey();
     if (key !== true) {
-      return { status: "waiting", ...(key.isDue && { wakeAt: Date.now() + ASK_AGAIN_MS }) };
+      if (!key.isDue) return { status: "waiting" };
+      // The store has it as due, so an embedded worker would take it again without a break.
+      await delay(ASK_AGAIN_MS);
+      return { status: "waiting", wakeAt: 0 };
     }
     result = await driveTaken(worker, assignment, taken, broken);
   } finally {

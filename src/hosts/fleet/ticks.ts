@@ -17,8 +17,8 @@ export function ticking(
   const tickAfter = (time: number): number => schedule.timetable.nextTick(time) ?? Infinity;
   let next = -Infinity;
 
-  async function run(): Promise<void> {
-    while (next <= Date.now()) {
+  async function run(signal: AbortSignal): Promise<void> {
+    while (next <= Date.now() && !signal.aborted) {
       const tick = tickAfter(await dealtWithUntil(fleet, schedule));
       if (tick > Date.now()) next = tick;
       else if (await isOwn(tick)) await startTick(fleet, schedule, tick);

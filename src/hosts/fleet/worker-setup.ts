@@ -1,5 +1,7 @@
 import { quote, UsageError } from "../../core/data/errors.js";
 import { checkCount, checkDuration } from "../../core/data/limits.js";
+import { checkOptions } from "../../core/runtime/options.js";
+import { checkSpend } from "../../core/spend/meter.js";
 import { isNamedWorkflow, type NamedWorkflow } from "../../core/workflow/define.js";
 import type { Fleet } from "./fleet.js";
 import { Floor } from "./floor.js";
@@ -24,6 +26,7 @@ export async function setUpWorker(fleet: Fleet, options: WorkerOptions): Promise
   checkCount(maxRuns, "The worker's maxRuns");
   checkDuration(graceMs, "The worker's graceMs");
   checkDuration(retainMs, "The worker's retainMs");
+  if (typeof runOptions !== "function") checkRunOptions(runOptions);
   const schedules = await checkSchedules(options.schedules, [...workflows.keys()]);
   // A worker that cannot reach its store would take runs only to fail at them.
   await fleet.store.list({ dueBefore: 0, status: "waiting" });
@@ -42,6 +45,12 @@ export async function setUpWorker(fleet: Fleet, options: WorkerOptions): Promise
   const optionsFor = typeof runOptions === "function" ? runOptions : () => runOptions;
   const floor = new Floor();
   return { fleet, floor, maxRuns, graceMs, retainMs, schedules, workflowNamed, optionsFor };
+}
+
+/** A slip would otherwise fail every run that the worker takes. */
+function checkRunOptions(options: WorkerRunOptions): void {
+  checkOptions({ ...options, store: undefined, runId: undefined });
+  checkSpend({ ...options }, new Map());
 }
 
 function byName(given: readonly unknown[]): Map<string, NamedWorkflow<unknown>> {

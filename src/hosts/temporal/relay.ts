@@ -3,6 +3,8 @@ import type { Fleet } from "../fleet/fleet.js";
 import { jobOf } from "../fleet/job.js";
 
 const INTERVAL_MS = 500;
+/** A run that ends is concluded at once, so one that is not by now may have been forgotten. */
+const OVERDUE_MS = 5000;
 
 /**
  * Wakes the runs that were answered straight in the store, as the command and the inspector do.
@@ -24,4 +26,15 @@ export function relay({ store, dispatcher }: Fleet): Chore {
   }
 
   return { everyMs: INTERVAL_MS, run };
+}
+
+/** Has the runs concluded whose client died between cancelling them and telling Temporal. */
+export function concluding({ store, dispatcher }: Fleet): Chore {
+  async function run(): Promise<void> {
+    for (const runId of await store.queues.unconcluded(dispatcher.queue, Date.now() - OVERDUE_MS)) {
+      await dispatcher.enqueue(runId);
+    }
+  }
+
+  return { everyMs: OVERDUE_MS, run };
 }

@@ -8,7 +8,7 @@ import type { Worker } from "../fleet/types.js";
 import { setUpWorker } from "../fleet/worker-setup.js";
 import { createActivities } from "./activities.js";
 import { TemporalDispatcher } from "./dispatcher.js";
-import { relay } from "./relay.js";
+import { concluding, relay } from "./relay.js";
 import { registerSchedule } from "./schedules.js";
 import { loadSdk } from "./sdk.js";
 import type { TemporalWorkerOptions } from "./types.js";
@@ -30,7 +30,7 @@ export async function temporalWorker(options: TemporalWorkerOptions): Promise<Wo
   let connection: NativeConnection | undefined;
   const disconnect = (): Promise<unknown> => Promise.all([connection?.close(), dispatcher.close()]);
   try {
-    const chores = [relay(setup.fleet), ...retention(setup)];
+    const chores = [relay(setup.fleet), concluding(setup.fleet), ...retention(setup)];
     for (const it of setup.schedules) {
       chores.push(await registerSchedule(setup.fleet, dispatcher, it));
     }

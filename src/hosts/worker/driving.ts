@@ -22,6 +22,8 @@ export class Driving {
   /** Runs that were seen to need a worker. They may have found another since. */
   #abandoned: string[] = [];
   #due: string[] = [];
+  /** A cancelled run was concluded, so its children are cancelled, and have others to tell in turn. */
+  #hasCancelled = false;
   #isStopped = false;
 
   /** `onRoom` is called when a run has left its hands. */
@@ -37,7 +39,11 @@ export class Driving {
 
   async findAbandoned(): Promise<void> {
     const { store, dispatcher } = this.#worker.fleet;
-    this.#abandoned = await store.queues.abandoned(dispatcher.queue);
+    // Reading a long backlog again before it is worked off would cost more than the work.
+    if (this.#abandoned.length === 0) {
+      this.#hasCancelled = false;
+      this.#abandoned = await store.queues.abandoned(dispatcher.queue);
+    }
     this.#takeFound();
   }
 
@@ -45,6 +51,7 @@ export class Driving {
   async findDue(): Promise<void> {
     const { store, dispatcher } = this.#worker.fleet;
     this.#takeFound();
+    if (this.#hasCancelled && this.#hasRoom) await this.findAbandoned();
     if (!this.#hasRoom) return;
     const due = await store.queues.due(dispatcher.queue, PAGE + this.#inHand.size);
     this.#due = due.filter((runId) => !this.#inHand.has(runId));
@@ -86,8 +93,7 @@ export class Driving {
         enqueue: (childId) => fleet.dispatcher.enqueue(childId),
       });
       this.count++;
-      // The children of a cancelled run are cancelled now, and have others to tell in their turn.
-      if (result?.status === "aborted") await this.findAbandoned();
+      if (result?.status === "aborted") this.#hasCancelled = true;
       if (result && result.status !== "waiting") newsOf(fleet.store).emit(endOf(runId));
     } catch (error) {
       // Another worker was quicker, or the run was cancelled.

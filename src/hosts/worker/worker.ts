@@ -1,3 +1,4 @@
+import { checkSpelling } from "../../core/data/fields.js";
 import { checkDuration } from "../../core/data/limits.js";
 import { type Chore, doChores, retention } from "../fleet/chores.js";
 import { ticking } from "../fleet/ticks.js";
@@ -19,6 +20,18 @@ const LOOK_FOR_DUE_MS = 150;
 /** The same for a store that tells of starts and answers. */
 const LOOK_FOR_DEADLINES_MS = 500;
 const LOOK_FOR_ABANDONED_MS = 1000;
+
+const OPTIONS = Object.keys({
+  store: true,
+  workflows: true,
+  maxRuns: true,
+  graceMs: true,
+  runOptions: true,
+  schedules: true,
+  retainMs: true,
+  onError: true,
+  maxMs: true,
+} satisfies Record<keyof RunDueOptions, true>);
 
 /** An embedded worker, before it is set going. */
 interface Engine {
@@ -69,23 +82,32 @@ export async function runDue(options: RunDueOptions): Promise<{ readonly driven:
   checkDuration(options?.maxMs, "The maxMs of runDue");
   const faults: unknown[] = [];
   const engine = await newEngine({ ...options, onError: (error) => faults.push(error) });
-  const { setup, driving, bell, chores } = engine;
+  const { setup, driving, bell, chores, onError } = engine;
   const { maxMs = Infinity } = options;
   const graceMs = Math.min(setup.graceMs, maxMs / 2);
   const stopAt = began + maxMs - graceMs;
 
   await working(engine, async () => {
+    const stopping = new AbortController();
+    let areChoresDone = false;
+    const doingChores = Promise.all(
+      chores.map((it) => it.run(stopping.signal).catch(onError)),
+    ).then(() => {
+      areChoresDone = true;
+      bell.ring();
+    });
     try {
-      for (const chore of chores) await chore.run();
       while (faults.length === 0 && Date.now() < stopAt) {
-        const wasIdle = driving.isIdle;
+        const wasIdle = areChoresDone && driving.isIdle;
         await driving.findDue();
         if (wasIdle && driving.isIdle) await driving.findAbandoned();
         if (wasIdle && driving.isIdle) return;
         await bell.wait(Math.min(LOOK_FOR_DUE_MS, stopAt - Date.now()));
       }
     } finally {
+      stopping.abort();
       driving.stop(graceMs);
+      await doingChores;
     }
   });
   if (faults.length > 0) throw faults[0];
@@ -93,7 +115,9 @@ export async function runDue(options: RunDueOptions): Promise<{ readonly driven:
 }
 
 async function newEngine(options: WorkerOptions): Promise<Engine> {
-  const setup = await setUpWorker(embeddedFleet(options), options);
+  const fleet = embeddedFleet(options);
+  checkSpelling(options, "A worker has no option", OPTIONS);
+  const setup = await setUpWorker(fleet, options);
   const { onError = faultLog(console.error) } = options;
   const bell = new Bell();
   const driving = new Driving(setup, onError, () => bell.ring());

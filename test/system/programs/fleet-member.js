@@ -1,6 +1,6 @@
 // A worker or a client of either engine, as a user's program has them. Only the import differs.
 import { setTimeout as delay } from "node:timers/promises";
-import { defineWorkflow, sleep } from "june/core";
+import { approval, defineWorkflow, sleep } from "june/core";
 import { postgresStore } from "june/store/postgres";
 import { sqliteStore } from "june/store/sqlite";
 import { gated, msSinceOpened, note } from "./notes.js";
@@ -18,6 +18,8 @@ const workflows = [
     if (parks) await ctx.step("pause", sleep(1100));
     await ctx.step("close", write("close"));
   }),
+
+  defineWorkflow("ask", (ctx) => ctx.step("consent", approval())),
 
   defineWorkflow("neighbour", (ctx, { tag }) => ctx.step("gate", gated(tag))),
 

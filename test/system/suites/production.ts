@@ -34,6 +34,23 @@ export function productionTests(engine) {
     );
   });
 
+  test("a key passes on though its run's client died in the middle of a cancel", async () => {
+    const fleet = await ownFleet();
+    await fleet.client.start("ask", {}, { runId: "held", key: "k" });
+    await fleet.staffOwn(1);
+    await fleet.parkedOn("held", "consent");
+    await fleet.client.start("note", { tag: "next" }, { runId: "next", key: "k" });
+    await eventually(async () => {
+      const { status, wakeAt } = await fleet.summary("next");
+      expect([status, wakeAt]).toEqual(["waiting", undefined]);
+    });
+    // A wake that is still on its way would hide the loss of the cancel's own.
+    await delay(1000);
+    const lease = await fleet.options.store.open("held", { takeover: true });
+    await lease.release("aborted", { name: "AbortError", message: "The run was cancelled." });
+    await fleet.noted("next", "noted");
+  });
+
   test("under random kills, keys keep their order and each tick has one run", LONG, async () => {
     const fleet = await ownFleet();
     const schedules = [
