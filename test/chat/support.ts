@@ -7,10 +7,8 @@ import { z } from "zod";
 
 export const API = "http://127.0.0.1/api/chat";
 
-class Page extends sdk.AbstractChat {}
-
 /** The SDK's own client, as `useChat` makes it, with the messages that the server has. */
-export async function openPage(fetch, { api = API, id = "c", ...options } = {}) {
+export async function openPage(fetch, { api = API, id = "c", client = sdk, ...options } = {}) {
   const state = {
     status: "ready",
     error: undefined,
@@ -21,11 +19,11 @@ export async function openPage(fetch, { api = API, id = "c", ...options } = {}) 
       (state.messages = state.messages.with(at, structuredClone(message))),
     snapshot: structuredClone.bind(globalThis),
   };
-  return new Page({
+  return new (class extends client.AbstractChat {})({
     id,
     state,
-    transport: new sdk.DefaultChatTransport({ api, fetch }),
-    sendAutomaticallyWhen: sdk.lastAssistantMessageIsCompleteWithApprovalResponses,
+    transport: new client.DefaultChatTransport({ api, fetch }),
+    sendAutomaticallyWhen: client.lastAssistantMessageIsCompleteWithApprovalResponses,
     ...options,
   });
 }
@@ -99,9 +97,7 @@ export const untilShown = (page, expected) =>
 /** Decides the approval that the page shows first, and waits for the stream that follows. */
 export async function decide(page, decision) {
   const { approval } = page.lastMessage.parts.find(({ state }) => state === "approval-requested");
-  const before = page.lastMessage;
   await page.addToolApprovalResponse({ id: approval.id, ...decision });
-  await until(() => page.lastMessage !== before && page.status).toBe("ready");
   await until(
     () => page.status === "ready" && !lines(page.lastMessage).join().includes("responded"),
   ).toBe(true);

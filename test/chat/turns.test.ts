@@ -150,7 +150,7 @@ test("a stop in another store aborts the tool, and the model later hears what ha
   const file = newSqliteFile();
   let signal;
   const tools = {
-    credit: counted(),
+    credit: counted({ toModelOutput: () => ({ type: "text", value: "for the model" }) }),
     hang: counted({}, (_, options) => ((signal = options.abortSignal), new Promise(() => {}))),
   };
   const first = serve([calling("credit"), { text: "One moment.", ...calling("hang") }, "Fine."], {
@@ -173,11 +173,29 @@ test("a stop in another store aborts the tool, and the model later hears what ha
   await page.resumeStream();
   await page.sendMessage({ text: "Never mind." });
   expect(first.model.calls[2].toolResults).toMatchObject([
-    { toolName: "credit", output: "ok" },
+    { toolName: "credit", output: "for the model" },
     { toolName: "hang", output: expect.stringContaining("may have had an effect") },
   ]);
   expect(await first.messages()).toEqual(asJson(page.messages));
   expect([tools.credit.runs.length, tools.hang.runs.length]).toEqual([1, 1]);
+});
+
+test("a stop keeps the text that the page has, and withdraws an approval", async () => {
+  const refund = counted({ needsApproval: true });
+  const model = heldAt("three", gate().passed, scriptedModel(["one two three", calling("refund")]));
+  const server = serve(model, { tools: { refund } });
+  const page = await server.open();
+  const sent = page.sendMessage({ text: "Count." });
+  await untilShown(page, ["one two "]);
+  await server.stop();
+  await sent;
+  expect(await server.messages()).toEqual(asJson(page.messages));
+
+  await page.sendMessage({ text: "Refund it." });
+  await server.stop();
+  expect(model.calls[1].options.prompt[1].content).toMatchObject([{ text: "one two " }]);
+  expect(await server.store.list()).toMatchObject([{ status: "aborted", waiting: [] }]);
+  expect(lines((await server.messages())[3])).toEqual(["tool-refund: output-denied"]);
 });
 
 test("a stop changes nothing in a chat that is new or idle", async () => {

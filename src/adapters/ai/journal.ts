@@ -154,12 +154,11 @@ export class Journal {
   }
 
   call(callId: string): CallRecord | undefined {
-    return this.#state.calls[this.#keyOf(callId)];
+    return this.callIn(this.turn, callId);
   }
 
-  denialOf(turn: number, callId: string): { readonly reason?: string } | undefined {
-    const output = this.#state.calls[callKey(turn, callId)]?.output;
-    return output?.type === "execution-denied" ? output : undefined;
+  callIn(turn: number, callId: string): CallRecord | undefined {
+    return this.#state.calls[callKey(turn, callId)];
   }
 
   /** Whether the call has its outcome, and so must not run again. */

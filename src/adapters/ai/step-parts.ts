@@ -36,7 +36,8 @@ export function toStepPart(
     case "tool-result": {
       const { toolCallId } = part;
       // To the SDK, an approver's denial is the result that the journal answers the call with.
-      const denial = journal.denialOf(turn, toolCallId);
+      const saved = journal.callIn(turn, toolCallId)?.output;
+      const denial = saved?.type === "execution-denied" ? saved : undefined;
       if (denial || part.type !== "tool-result") {
         return {
           type: "tool-denied",

@@ -7,6 +7,7 @@ import { type ChatMessage, hasEnded, shownParts, type UserMessage } from "./mess
 import type { Chat } from "./options.js";
 import { Entries, LOG_START, replyId, type Turn } from "./records.js";
 import { Refusal } from "./refusal.js";
+import { stopTurn } from "./stop.js";
 import { streamTurn } from "./stream.js";
 
 const NO_STORE = { "cache-control": "no-store" };
@@ -72,16 +73,9 @@ export async function decide(
   return streamTurn(chat, turn.number, { had: parts });
 }
 
-/** Takes the run from whichever process drives it, which then aborts its steps. */
 export async function stop(chat: Chat): Promise<Response> {
   const last = (await readTurns(chat)).at(-1);
-  const held = last && !hasEnded(last.reply) ? await HeldChat.open(chat, true) : undefined;
-  try {
-    await held?.stop().finally(() => held.release());
-  } catch (error) {
-    // Another stop has taken it in its turn.
-    if (!(error instanceof RunLockedError)) throw error;
-  }
+  if (last && !hasEnded(last.reply)) await stopTurn(chat, last.number);
   return noContent();
 }
 

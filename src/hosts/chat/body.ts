@@ -25,7 +25,7 @@ export async function readPosted(request: Request, maxBytes: number): Promise<Po
   if (!Array.isArray(messages)) throw malformed("its messages are no list");
   // A decision may be in an earlier reply than the last.
   const named = (it: unknown): boolean => isPlainObject(it) && it.id === messageId;
-  const sent: unknown = messages.findLast(named) ?? messages.at(-1);
+  const sent: unknown = (messageId && messages.findLast(named)) || messages.at(-1);
   if (!isPlainObject(sent) || !Array.isArray(sent.parts) || !sent.parts.every(isPlainObject)) {
     throw malformed("it has no message with a list of parts");
   }

@@ -14,7 +14,7 @@ export class PageCopy {
     this.#parts = [...parts];
   }
 
-  /** The chunks that bring it up to `parts`. No chunk takes anything back, so there may be none that do. */
+  /** The chunks that bring it up to `parts`, or undefined if that means taking something back. */
   update(parts: readonly Part[]): UIMessageChunk[] | undefined {
     if (!parts.every((part, at) => canBecome(this.#parts[at], part))) return undefined;
     return parts.flatMap((part, at): UIMessageChunk[] => {
@@ -40,10 +40,8 @@ export class PageCopy {
       chunks.push({ type: `${type}-start`, id });
     }
     if (!this.#open.has(at)) return [];
-    if (had === undefined || delta !== "") {
-      this.#parts[at] = part;
-      chunks.push({ type: `${type}-delta`, id, delta });
-    }
+    if (text.length >= (had?.text.length ?? 0)) this.#parts[at] = part;
+    if (delta !== "") chunks.push({ type: `${type}-delta`, id, delta });
     if (state === "done" && this.#open.delete(at)) chunks.push({ type: `${type}-end`, id });
     return chunks;
   }

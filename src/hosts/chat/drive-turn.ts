@@ -1,10 +1,8 @@
 import { generate } from "../../adapters/ai/generate.js";
-import { Journal } from "../../adapters/ai/journal.js";
-import { errorInfo, RunLockedError } from "../../core/data/errors.js";
+import { errorInfo, LimitExceededError, quote, RunLockedError } from "../../core/data/errors.js";
 import type { Row } from "../../core/data/snapshot.js";
-import { decodeValue } from "../../core/data/value.js";
 import { driveWith } from "../../core/runtime/handle.js";
-import { recordsOf, waitsOf } from "../../core/store/rows.js";
+import { waitsOf } from "../../core/store/rows.js";
 import type { WorkflowContext } from "../../core/workflow/context.js";
 import { FunctionDriver } from "../../core/workflow/workflow.js";
 import { Draft } from "./edits.js";
@@ -14,6 +12,9 @@ import { promptOf } from "./prompt.js";
 import { replyId, type Turn } from "./records.js";
 import { ReplyWriter } from "./reply-writer.js";
 import { TurnLease } from "./turn-lease.js";
+
+/** A turn that kills its process would otherwise do so at each load of its page. */
+const MAX_DEATHS = 4;
 
 /** A turn that this process drives. */
 export interface DrivenTurn {
@@ -28,64 +29,73 @@ export function driveTurn(chat: Chat, held: HeldChat, settings: TurnSettings): D
   const id = replyId(turn.number);
   const draft = new Draft(turn.reply.parts);
   const writer = new ReplyWriter(draft, id);
-  const open = waitsOf(held.unfinished).filter((it) => it.wait.status === "open" && !it.answered);
-  writer.rewind(savedRounds(held, id), new Set(open.map(({ wait }) => wait.token)));
+  writer.rewind(
+    held.entries.has(id) ? Infinity : held.journal.repliesAtStart,
+    unanswered(held, id),
+  );
   const lease = new TurnLease(held, turn, draft, rowsOfTurn(held, id));
-  const { signal } = held.lost;
 
-  async function run(): Promise<"done" | "waiting"> {
-    const { agent, runOptions } = settings;
-    const work = generate({ ...agent, prompt: promptOf(held.turns, held.entries), stream: true });
+  async function reply(ctx: WorkflowContext): Promise<void> {
+    if (held.deaths >= MAX_DEATHS) throw diedTooOften(id);
+    const prompt = promptOf(held.turns, held.entries);
     // A final step is found by its id alone, so a digest of the whole chat would be wasted.
-    const driver = new FunctionDriver((ctx: WorkflowContext) =>
-      ctx.step(id, work, { cacheKey: "reply" }),
-    );
-    const outcome = await driveWith(
-      driver,
-      {
-        ...runOptions,
-        store: chat.store,
-        runId: chat.runId,
-        final: true,
-        signal,
-        // Each prompt has the whole chat so far.
-        history: { prompts: false },
-        observers: [() => writer, ...(runOptions.observers ?? [])],
-      },
-      { lease },
-    );
-    return outcome.status;
+    await ctx.step(id, generate({ ...settings.agent, prompt, stream: true }), {
+      cacheKey: "reply",
+    });
   }
 
-  const over = run()
-    .then(
-      (status) => (status === "done" ? lease.end({ status }) : undefined),
+  async function drive(): Promise<void> {
+    const { runOptions } = settings;
+    const options = {
+      ...runOptions,
+      store: chat.store,
+      runId: chat.runId,
+      final: true,
+      signal: AbortSignal.any([held.lost.signal, lease.stopped]),
+      // Each prompt has the whole chat so far.
+      history: { prompts: false },
+      observers: [() => writer, ...(runOptions.observers ?? [])],
+    };
+    await driveWith(new FunctionDriver(reply), options, { lease }).then(
+      ({ status }) => (status === "done" ? lease.end({ status }) : undefined),
       (error: unknown) => {
-        signal.throwIfAborted();
+        held.lost.signal.throwIfAborted();
+        if (lease.stopped.aborted) return lease.end({ status: "stopped" });
         return lease.end({ status: "failed", errorText: chat.report(error) }, errorInfo(error));
       },
-    )
-    .then(
-      () => undefined,
-      async (error: unknown) => {
-        await lease.abandon();
-        // A stop takes the run away, and records the turn's end itself.
-        return error instanceof RunLockedError ? undefined : chat.report(error);
-      },
     );
+  }
+
+  const over = drive().then(
+    () => undefined,
+    async (error: unknown) => {
+      await lease.abandon();
+      // Whoever has taken the run records the turn's end.
+      return error instanceof RunLockedError ? undefined : chat.report(error);
+    },
+  );
   chat.waitUntil(over);
   return { draft, over };
 }
 
-/** How many of the model's answers a resume will find, and not ask for again. */
-function savedRounds({ entries, unfinished }: HeldChat, id: string): number {
-  if (entries.has(id)) return Infinity;
-  const pause = recordsOf("pauses", unfinished).get(id);
-  return new Journal(pause && decodeValue(pause.state)).repliesAtStart;
+/** The tokens of the requests that are open, or whose timeout will fail the reply again. */
+function unanswered({ unfinished }: HeldChat, stepId: string): Set<string> {
+  const waits = waitsOf(unfinished).filter(({ wait, answered }) =>
+    wait.status === "open" ? !answered : wait.status === "expired" && wait.stepId === stepId,
+  );
+  return new Set(waits.map(({ wait }) => wait.token));
 }
 
+/** Earlier turns' steps are never asked for, so the run need not load them. */
 function rowsOfTurn({ lease, unfinished }: HeldChat, stepId: string): Row[] {
   const isNeeded = ({ table, id }: Row): boolean =>
     table === "spend" || (table === "steps" && (id === stepId || id.startsWith(`${stepId}/`)));
   return [...lease.rows.filter(isNeeded), ...unfinished];
+}
+
+function diedTooOften(stepId: string): LimitExceededError {
+  return new LimitExceededError(
+    `${MAX_DEATHS} processes in a row have died in step ${quote(stepId)}, so it was not taken up ` +
+      "again. Look for a tool that ends its process. regenerate() tries once more.",
+  );
 }

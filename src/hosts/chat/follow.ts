@@ -3,6 +3,7 @@ import type { RunSummary } from "../../core/ports/store.js";
 import { type DrivenTurn, driveTurn } from "./drive-turn.js";
 import { HeldChat } from "./held-chat.js";
 import { hasEnded, type Reply } from "./message.js";
+import { nap } from "./nap.js";
 import type { Chat } from "./options.js";
 import { Entries, logId, messageId, NO_REPLY, shownId } from "./records.js";
 
@@ -62,8 +63,4 @@ async function resume(chat: Chat, turn: number): Promise<DrivenTurn | undefined>
   }
   await held?.release();
   return undefined;
-}
-
-function nap(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms));
 }

@@ -1,12 +1,26 @@
+import { Journal } from "../../adapters/ai/journal.js";
 import { RunLockedError } from "../../core/data/errors.js";
 import type { Change, Row } from "../../core/data/snapshot.js";
+import { decodeValue } from "../../core/data/value.js";
 import type { Lease } from "../../core/ports/store.js";
-import { hasEnded, type ReplyStatus, type UserMessage } from "./message.js";
+import { recordsOf } from "../../core/store/rows.js";
+import { type ReplyStatus, shownParts, type UserMessage } from "./message.js";
 import type { Chat } from "./options.js";
-import { Entries, LOG_START, NO_REPLY, replyId } from "./records.js";
-import { saveMessage, saveReply, type Turn } from "./records.js";
+import {
+  Entries,
+  LOG_START,
+  NO_REPLY,
+  replyId,
+  saveMessage,
+  saveReply,
+  saveTold,
+  toldId,
+  type Turn,
+} from "./records.js";
+import { retell } from "./retell.js";
 
-const RUN_STATUS = {
+/** How a chat's run is left when nobody drives it. One with an unfinished turn is due. */
+export const RUN_STATUS = {
   running: "waiting",
   waiting: "waiting",
   done: "done",
@@ -14,23 +28,40 @@ const RUN_STATUS = {
   stopped: "aborted",
 } as const satisfies Record<ReplyStatus, Parameters<Lease["release"]>[0]>;
 
+interface Opened {
+  readonly lease: Lease;
+  readonly lost: AbortController;
+  readonly log: readonly Row[];
+  readonly deaths: number;
+}
+
 /** A chat whose run this process has locked, with all that it had stored by then. */
 export class HeldChat {
   readonly lease: Lease;
-  /** Fires once the lock is known to be gone. */
+  /** Fires once this process can write no more. */
   readonly lost: AbortController;
   readonly entries: Entries;
   readonly turns: Turn[];
   /** The last turn's pauses, waits, answers and retries. */
   unfinished: readonly Row[];
+  /** How many processes in a row have died while they drove the last turn. */
+  deaths: number;
 
   /** Gives undefined if another request has the chat, unless it is to be taken from that one. */
   static async open({ store, runId }: Chat, takeover = false): Promise<HeldChat | undefined> {
     const lost = new AbortController();
     let lease: Lease | undefined;
+    let deaths = 0;
     try {
-      lease = await store.open(runId, { takeover, onLost: (error) => lost.abort(error) });
-      return new HeldChat(lease, lost, await store.history(runId, LOG_START));
+      lease = await store.open(runId, {
+        takeover,
+        onLost: (error) => lost.abort(error),
+        onlyIf(run) {
+          deaths = run?.status === "running" ? (run.deaths ?? 0) + 1 : 0;
+          return true;
+        },
+      });
+      return new HeldChat({ lease, lost, deaths, log: await store.history(runId, LOG_START) });
     } catch (error) {
       await lease?.release("waiting").catch(() => {});
       if (error instanceof RunLockedError) return undefined;
@@ -38,9 +69,10 @@ export class HeldChat {
     }
   }
 
-  private constructor(lease: Lease, lost: AbortController, log: readonly Row[]) {
+  private constructor({ lease, lost, log, deaths }: Opened) {
     this.lease = lease;
     this.lost = lost;
+    this.deaths = deaths;
     this.entries = new Entries(lease.rows);
     this.turns = this.entries.turns(log);
     this.unfinished = lease.rows.filter(({ table }) => table !== "steps" && table !== "spend");
@@ -50,36 +82,55 @@ export class HeldChat {
     return this.turns.at(-1);
   }
 
-  /** The number of the last row of the turn's log that its record had replaced. */
+  /** What the last turn's model call has saved, while it has no result. */
+  get journal(): Journal {
+    const pause = recordsOf("pauses", this.unfinished).get(replyId(this.turns.length));
+    return new Journal(pause && decodeValue(pause.state));
+  }
+
+  /** The number of the last row of the turn's log that its record has replaced. */
   loggedInRecord(turn: number): number {
     return this.entries.reply(turn, []).logged;
   }
 
-  /** Adds a turn, and in the same write ends the one before it. */
+  /** Adds a turn, and in the same write closes the one before it. */
   async begin(message: UserMessage): Promise<void> {
     const number = this.turns.length + 1;
-    await this.lease.write([...this.#endLast(), saveMessage(number, message)]);
+    const status = this.last?.reply.status === "failed" ? "failed" : "stopped";
+    await this.#write([...this.#closeLast(status), saveMessage(number, message)]);
     this.turns.push({ number, message, reply: NO_REPLY });
+    this.deaths = 0;
   }
 
-  stop(): Promise<void> {
-    return this.lease.write(this.#endLast());
+  async stop(turn: number): Promise<void> {
+    if (turn === this.turns.length) await this.#write(this.#closeLast("stopped"));
   }
 
-  /** Lets go without having driven a turn. One that is unfinished is then due. */
   release(): Promise<void> {
     return this.lease.release(RUN_STATUS[this.last?.reply.status ?? "done"]);
   }
 
   /** Ends the last turn for good: with its waits gone, no late answer can make a tool run. */
-  #endLast(): Change[] {
-    const { last } = this;
+  #closeLast(unlessDone: "failed" | "stopped"): Change[] {
+    const { last, entries } = this;
+    if (last === undefined) return [];
+    const { number } = last;
     const changes: Change[] = this.unfinished.map(({ table, id }) => ({ table, id }));
-    this.unfinished = [];
-    if (last === undefined || hasEnded(last.reply)) return changes;
-    const status = this.entries.has(replyId(last.number)) ? "done" : "stopped";
+    const status = entries.has(replyId(number)) ? "done" : unlessDone;
     const reply = { ...last.reply, status } as const;
-    this.turns[last.number - 1] = { ...last, reply };
-    return [...changes, ...saveReply(last.number, reply, this.loggedInRecord(last.number))];
+    if (status !== last.reply.status) {
+      changes.push(...saveReply(number, reply, this.loggedInRecord(number)));
+    }
+    if (status !== "done" && !entries.has(toldId(number))) {
+      changes.push(saveTold(number, retell(shownParts(reply), this.journal)));
+    }
+    this.turns[number - 1] = { ...last, reply };
+    this.unfinished = [];
+    return changes;
+  }
+
+  async #write(changes: readonly Change[]): Promise<void> {
+    await this.lease.write(changes);
+    this.entries.add(changes);
   }
 }

@@ -45,6 +45,8 @@ export interface Reply {
   readonly errorText?: string;
 }
 
+export const NO_RESULT = "The turn ended before this call had a result. It may have had an effect.";
+
 export function hasEnded({ status }: Reply): boolean {
   return status !== "running" && status !== "waiting";
 }
@@ -92,6 +94,5 @@ function cutShort(part: Part): Part {
   if (part.state === "approval-requested" && part.approval.descriptor === undefined) {
     return denied(part, "The turn ended before anybody had decided.");
   }
-  const errorText = "The turn ended before this call had a result. It may have had an effect.";
-  return inState(part, "output-error", { errorText });
+  return inState(part, "output-error", { errorText: NO_RESULT });
 }

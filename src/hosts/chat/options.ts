@@ -81,14 +81,29 @@ export function chatOf(options: ChatOptions, chatId: string, request: Request): 
   const { store, agent, runOptions = {}, onError = log, waitUntil } = options;
   const resolve = async <T extends object>(given: PerTurn<T>): Promise<T> =>
     typeof given === "function" ? given(chatId, request) : given;
+
+  /** It never throws, since a turn whose page has left has nobody to throw to. */
+  function report(error: unknown): string {
+    try {
+      const text = onError(error, chatId);
+      if (typeof text === "string") return text;
+    } catch (thrown) {
+      log(thrown, chatId);
+    }
+    return "Something went wrong.";
+  }
+
   return {
     store,
     runId: `chat:${chatId}`,
     settings: async () => ({ agent: await resolve(agent), runOptions: await resolve(runOptions) }),
-    waitUntil: (turn) => waitUntil?.(turn),
-    report(error) {
-      const text = onError(error, chatId);
-      return typeof text === "string" ? text : "Something went wrong.";
+    report,
+    waitUntil(turn) {
+      try {
+        waitUntil?.(turn);
+      } catch (error) {
+        report(error);
+      }
     },
   };
 }

@@ -1,7 +1,8 @@
 // What a chat stores in its run. docs/formats.md describes it.
+import type { ModelMessage } from "ai";
 import { quote, UsageError } from "../../core/data/errors.js";
 import { type Change, change, type Row, type StepEntry } from "../../core/data/snapshot.js";
-import type { Json } from "../../core/data/value.js";
+import { decodeValue, encodeValue, type Json } from "../../core/data/value.js";
 import { applyEdit, type Edit } from "./edits.js";
 import type { Reply, UserMessage } from "./message.js";
 
@@ -12,6 +13,10 @@ export const messageId = (turn: number): string => `message-${turn}`;
 /** The id of the model call, and of the message that shows it. */
 export const replyId = (turn: number): string => `reply-${turn}`;
 export const shownId = (turn: number): string => `shown-${turn}`;
+/** What later turns tell the model of a reply that was cut short. */
+export const toldId = (turn: number): string => `told-${turn}`;
+/** A message under this id asks whoever drives the turn to stop it. */
+export const stopId = (turn: number): string => `stop-${turn}`;
 
 /** Every row of the log has an id after this one, and no other row of history has. */
 export const LOG_START = "live:";
@@ -36,20 +41,24 @@ export interface Turn {
 
 /** The entries of a run's `steps`, by id, each parsed when it is asked for. */
 export class Entries {
-  readonly #texts: ReadonlyMap<string, string>;
+  readonly #texts = new Map<string, string>();
 
   constructor(rows: readonly Row[]) {
-    const steps = rows.filter(({ table }) => table === "steps");
-    this.#texts = new Map(steps.map(({ id, text }) => [id, text]));
+    this.add(rows);
+  }
+
+  add(rows: readonly Change[]): void {
+    for (const { table, id, text } of rows)
+      if (table === "steps" && text) this.#texts.set(id, text);
   }
 
   has(id: string): boolean {
     return this.#texts.has(id);
   }
 
-  get(id: string): StepEntry | undefined {
-    const text = this.#texts.get(id);
-    return text === undefined ? undefined : (JSON.parse(text) as StepEntry);
+  value(id: string): unknown {
+    const entry = this.#entry(id);
+    return entry && decodeValue(entry);
   }
 
   turns(log: readonly Row[]): Turn[] {
@@ -75,8 +84,13 @@ export class Entries {
     return logged === base.logged ? base : { status: "running", parts, logged };
   }
 
+  #entry(id: string): StepEntry | undefined {
+    const text = this.#texts.get(id);
+    return text === undefined ? undefined : (JSON.parse(text) as StepEntry);
+  }
+
   #own(id: string): unknown {
-    const entry = this.get(id);
+    const entry = this.#entry(id);
     if (entry === undefined || entry.cacheKey === FORMAT) return entry?.value;
     throw new UsageError(
       `The chat's record ${quote(id)} has the format ${quote(entry.cacheKey)}, and this June ` +
@@ -87,6 +101,10 @@ export class Entries {
 
 export function saveMessage(turn: number, message: UserMessage): Change {
   return saveOwn(messageId(turn), message);
+}
+
+export function saveTold(turn: number, messages: readonly ModelMessage[]): Change {
+  return change("steps", toldId(turn), { cacheKey: FORMAT, ...encodeValue(messages), final: true });
 }
 
 export function saveEdits(turn: number, number: number, edits: readonly Edit[]): Change {

@@ -2,9 +2,9 @@ import type { ErrorInfo } from "../../core/data/errors.js";
 import type { Change, Row } from "../../core/data/snapshot.js";
 import type { Lease } from "../../core/ports/store.js";
 import type { Draft } from "./edits.js";
-import type { HeldChat } from "./held-chat.js";
+import { type HeldChat, RUN_STATUS } from "./held-chat.js";
 import type { Reply } from "./message.js";
-import { saveEdits, saveReply, type Turn } from "./records.js";
+import { saveEdits, saveReply, stopId, type Turn } from "./records.js";
 
 /** How far another process may lag behind a reply's text. */
 const FLUSH_MS = 100;
@@ -16,6 +16,7 @@ const FLUSH_MS = 100;
 export class TurnLease implements Lease {
   readonly nonce: string;
   readonly rows: readonly Row[];
+  readonly #stop = new AbortController();
   readonly #held: HeldChat;
   readonly #turn: number;
   readonly #draft: Draft;
@@ -33,6 +34,11 @@ export class TurnLease implements Lease {
     this.#logged = turn.reply.logged;
     this.#loggedInRecord = held.loggedInRecord(turn.number);
     this.#watch();
+  }
+
+  /** Fires when the turn is asked to stop. */
+  get stopped(): AbortSignal {
+    return this.#stop.signal;
   }
 
   write(changes: readonly Change[]): Promise<void> {
@@ -57,12 +63,9 @@ export class TurnLease implements Lease {
   /** The run's end is not yet the turn's, which `end` records. */
   async release(): Promise<void> {}
 
-  async end(
-    ending: { status: "done" | "failed"; errorText?: string },
-    error?: ErrorInfo,
-  ): Promise<void> {
+  async end(ending: Omit<Reply, "parts">, error?: ErrorInfo): Promise<void> {
     await this.#saveWhole(ending);
-    await this.#held.lease.release(ending.status, error);
+    await this.#held.lease.release(RUN_STATUS[ending.status], error);
   }
 
   /** Lets go after a fault of the store, and leaves the turn for the next request to take up. */
@@ -72,8 +75,7 @@ export class TurnLease implements Lease {
   }
 
   #watch(): void {
-    // An empty write fails if the run has been taken, so a stop is noticed at once.
-    const unwatch = this.watch(() => void this.write([]).catch(() => {}));
+    const unwatch = this.watch(() => void this.#look());
     const timer = setInterval(() => {
       const changes = this.#writing > 0 ? [] : this.#logEdits();
       if (changes.length > 0) this.#write(changes).catch(() => {});
@@ -83,6 +85,16 @@ export class TurnLease implements Lease {
       clearInterval(timer);
       this.#unwatch = undefined;
     };
+  }
+
+  /** The read fails if the run has been taken, so that too is noticed at once. */
+  async #look(): Promise<void> {
+    try {
+      const answers = await this.answers();
+      if (answers.some(({ id }) => id === stopId(this.#turn))) this.#stop.abort();
+    } catch (error) {
+      if (this.#unwatch) this.#held.lost.abort(error);
+    }
   }
 
   #logEdits(): Change[] {
