@@ -33,25 +33,22 @@ export async function streamLast(chat: Chat): Promise<Response> {
 
 /** Begins a turn. The last message, sent again, gets the reply that it has, which goes on if it had failed. */
 export async function send(chat: Chat, message: UserMessage): Promise<Response> {
+  const turns = await readTurns(chat);
+  const isRetry = isRepeat(turns, message);
+  if (isRetry && turns.at(-1)?.reply.status !== "failed") return streamTurn(chat, turns.length);
   const settings = await chat.settings();
   const held = await HeldChat.open(chat);
-  if (held === undefined) {
-    const turns = await readTurns(chat);
-    if (isRepeat(turns, message)) return streamTurn(chat, turns.length);
-    throw busy();
-  }
+  if (held === undefined) throw busy();
   try {
-    if (!isRepeat(held.turns, message)) await held.begin(message);
-    const { number, reply } = held.last as Turn;
-    if (reply.status !== "done" && reply.status !== "stopped") {
-      return streamTurn(chat, number, { driven: driveTurn(chat, held, settings) });
-    }
+    // Another request may have had the chat since it was read.
+    if (held.turns.length !== turns.length) throw busy();
+    if (!isRetry) await held.begin(message);
+    else if (held.last?.reply.status !== "failed") throw busy();
   } catch (error) {
     await held.release().catch(() => {});
     throw error instanceof RunLockedError ? busy() : error;
   }
-  await held.release();
-  return streamTurn(chat, held.turns.length);
+  return streamTurn(chat, held.turns.length, { driven: driveTurn(chat, held, settings) });
 }
 
 /** A decision on what is no longer asked changes nothing, and the stream shows what has happened instead. */

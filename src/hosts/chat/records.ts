@@ -48,8 +48,9 @@ export class Entries {
   }
 
   add(rows: readonly Change[]): void {
-    for (const { table, id, text } of rows)
+    for (const { table, id, text } of rows) {
       if (table === "steps" && text) this.#texts.set(id, text);
+    }
   }
 
   has(id: string): boolean {
