@@ -4,17 +4,8 @@ import { scriptedModel } from "june/testing";
 import { expect, test } from "vitest";
 import { memoryBackend } from "../../src/core/store/memory.js";
 import { keepQuiet } from "../support/quiet.js";
-import {
-  calling,
-  counted,
-  gate,
-  heldAt,
-  lines,
-  said,
-  serve,
-  until,
-  untilShown,
-} from "./support.js";
+import { heldAt } from "./held-model.js";
+import { calling, counted, gate, lines, said, serve, until, untilShown } from "./support.js";
 
 keepQuiet();
 
@@ -23,8 +14,9 @@ function mortalStore(backend, writesLeft = Infinity) {
   const locks = [];
   function die() {
     writesLeft = 0;
-    for (const { unlock, onLost } of locks.splice(0))
+    for (const { unlock, onLost } of locks.splice(0)) {
       void unlock().then(() => onLost(new Error("Dead")));
+    }
   }
   const writing =
     (method) =>
@@ -59,8 +51,9 @@ test("whichever write a process dies at, the next stream finishes the turn and r
     };
     const pay = counted({}, async (_, options) => {
       const ctx = stepContext(options);
-      for (const name of ["charge", "mail"])
+      for (const name of ["charge", "mail"]) {
         await ctx.step(name, (_, { id }) => log.push(`ran ${id}`));
+      }
     });
     const first = serve(script, {
       tools: { pay },

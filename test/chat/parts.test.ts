@@ -16,8 +16,9 @@ function thoughtful(model) {
     controller.enqueue(part);
     if (part.type !== "stream-start" || model.calls.length > 1) return;
     controller.enqueue({ type: "reasoning-start", id: "r" });
-    for (const delta of ["Let me ", "think."])
+    for (const delta of ["Let me ", "think."]) {
       controller.enqueue({ type: "reasoning-delta", id: "r", delta });
+    }
     controller.enqueue({ type: "reasoning-end", id: "r" });
     controller.enqueue({ type: "source", ...SOURCE, providerMetadata: { it: {} } });
   };

@@ -2,18 +2,8 @@ import { scriptedModel } from "june/testing";
 import { expect, test } from "vitest";
 import { keepQuiet } from "../support/quiet.js";
 import { newSqliteFile, storeAt } from "../support/stores.js";
-import {
-  API,
-  calling,
-  counted,
-  gate,
-  heldAt,
-  lines,
-  said,
-  serve,
-  until,
-  untilShown,
-} from "./support.js";
+import { heldAt } from "./held-model.js";
+import { API, calling, counted, gate, lines, said, serve, until, untilShown } from "./support.js";
 
 keepQuiet();
 
