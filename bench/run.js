@@ -10,6 +10,7 @@ import { chart } from "./chart.js";
 import { code } from "./code.js";
 import { compare } from "./compare.js";
 import { costs } from "./costs.js";
+import { growth } from "./growth.js";
 import { scaling } from "./scaling.js";
 
 const options = { repeats: { type: "string", default: "3" }, chart: { type: "string" } };
@@ -35,6 +36,7 @@ const parts = {
   cache: () => cache(repeats),
   code: () => code(repeats),
   batch,
+  growth,
 };
 const unknown = positionals.find((name) => !Object.hasOwn(parts, name));
 if (unknown) {

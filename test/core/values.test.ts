@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { runInNewContext } from "node:vm";
 import * as fc from "fast-check";
 import { approval, keyOf, receive, sleep } from "june/core";
+import { workflow } from "june/core";
 import { describe, expect, test } from "vitest";
 import { toJsonText } from "../../src/core/data/json-text.js";
 import { changedParts, keyFromParts } from "../../src/core/data/key.js";
@@ -162,4 +163,37 @@ describe("keyOf", () => {
       ]);
     }
   });
+});
+
+test.each([
+  ["a long string", () => "x".repeat(500e6)],
+  ["many bytes", () => new Uint8Array(400e6)],
+  ["rows that share one object", () => Array(2000).fill({ text: "x".repeat(1e6) })],
+  [
+    "a tree that shares its halves",
+    () =>
+      Array(60)
+        .fill(0)
+        .reduce((half) => [half, half], "leaf"),
+  ],
+])("%s is refused before it is encoded", async (_, work) => {
+  await expect(workflow((ctx) => ctx.step("large", work))).rejects.toMatchObject({
+    name: "LimitExceededError",
+    message: expect.stringMatching(/result of step "large" is larger than the limit of 64 MB/),
+  });
+});
+
+test("what is shared counts once where it is stored once", async () => {
+  const rows = [new Date(0), ...Array(2000).fill({ text: "x".repeat(1e6) })];
+  expect((await workflow((ctx) => ctx.step("rows", () => rows))).value).toHaveLength(2001);
+});
+
+test("a snapshot that is nested too deep is refused by its limit", async () => {
+  const value = Array(100_000)
+    .fill(0)
+    .reduce((inner) => [inner], []);
+  const snapshot = { version: 1, steps: { a: { cacheKey: "", value } } };
+  await expect(workflow(() => 1, { snapshot })).rejects.toThrow(
+    /steps\["a"\].*over 500 levels deep/,
+  );
 });

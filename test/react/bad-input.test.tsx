@@ -21,7 +21,7 @@ import {
 } from "june";
 import { workflow } from "june/core";
 import { scriptedModel } from "june/testing";
-import { Activity, Fragment, useEffect } from "react";
+import { Activity, Fragment, useEffect, useState } from "react";
 import { expect, test, vi } from "vitest";
 import { keepQuiet } from "../support/quiet";
 import { delay, OnMount, range, Use } from "../support/steps";
@@ -309,4 +309,17 @@ test("a tree too deep to commit fails that run alone, if React renders it in one
   await expect(run(tree)).rejects.toThrow(LimitExceededError);
   expect(cleanup).toHaveBeenCalledOnce();
   expect((await run(<Use id="a" />)).steps).toEqual({ a: "a" });
+});
+
+test("an effect that sets state for ever fails its run", async () => {
+  function Endless() {
+    const [count, setCount] = useState(0);
+    useEffect(() => setCount(count + 1));
+  }
+  await expect(run(<Endless />)).rejects.toMatchObject({
+    name: "LimitExceededError",
+    message: expect.stringMatching(/10000 times in a row.*effect that sets state/),
+  });
+  // React's development build has a warning of its own.
+  vi.mocked(console.error).mockClear();
 });

@@ -181,7 +181,9 @@ test("what rests on a saved step doesn't start beside a failure that is replayed
   // So many that the failure reaches the machine in a later event than they do.
   const others = range(300).map((n) => (
     <Use key={n} id="a">
-      <Use id={`later-${n}`} />
+      <Parallel>
+        <Use id={`later-${n}`} />
+      </Parallel>
     </Use>
   ));
   const log = eventLog();

@@ -1,6 +1,7 @@
 import { digest, type Key, keyFromParts } from "../../core/data/key.js";
 import { canonical } from "./canonical.js";
 import type { Call } from "./check.js";
+import { digestOfPrompt } from "./prompt-digest.js";
 import { toolsOf } from "./schema.js";
 import { describeTool, type ToolDescription } from "./tool-description.js";
 
@@ -32,7 +33,7 @@ export function keyOfCall(id: string, call: Call): Key | Promise<Key> {
   const { prompt, model, output } = call;
   const named = typeof model === "string" ? [model] : [model.provider, model.modelId];
   const parts: Parts = {
-    prompt: digest(canonical(prompt, true) ?? ""),
+    prompt: digestOfPrompt(prompt),
     model: digestOfSetting(canonical(named)),
   };
   for (const name of Object.keys(call) as (keyof Call)[]) {

@@ -41,10 +41,32 @@ function toUtf8(text: string): Uint8Array {
   return scratch.subarray(0, encoder.encodeInto(text, scratch).written);
 }
 
+const DIGITS = 14;
+
 /** 14 hex digits of SHA-256. Give it JSON text: raw lone surrogates would all hash alike. */
-export function digest(content: string | Uint8Array, digits = 14): string {
+export function digest(content: string | Uint8Array, digits = DIGITS): string {
   const hash = sha256(typeof content === "string" ? toUtf8(content) : content);
   return bytesToHex(hash.subarray(0, digits / 2));
+}
+
+/** The {@link digest} of a text that is given bit by bit. No bit may end within a surrogate pair. */
+export class GrowingDigest {
+  readonly #hash = sha256.create();
+
+  add(text: string): void {
+    this.#hash.update(toUtf8(text));
+  }
+
+  /** The digest if `text` came last. More can still be added in its place. */
+  endingWith(text: string): string {
+    return bytesToHex(
+      this.#hash
+        .clone()
+        .update(toUtf8(text))
+        .digest()
+        .subarray(0, DIGITS / 2),
+    );
+  }
 }
 
 /** Builds a key such as `step:1b0e5c3f9a27d4` from the digests of its named parts. */

@@ -2,7 +2,14 @@ import { type Fingerprint, isFingerprint } from "./code.js";
 import { quote, SnapshotError } from "./errors.js";
 import type { SavedFailure } from "./failure.js";
 import type { Key } from "./key.js";
-import { decodeValue, isPlainObject, type Json, type Stored } from "./value.js";
+import {
+  checkSize,
+  decodeValue,
+  encodeValue,
+  isPlainObject,
+  type Json,
+  type Stored,
+} from "./value.js";
 import type { AnswerRecord, WaitRecord } from "./wait.js";
 
 /** A finished step: its key, its result, and what its model calls used. */
@@ -155,11 +162,24 @@ export function snapshotToRows(snapshot: unknown): Row[] {
     if (!isPlainObject(records)) throw malformed(`its "${table}" is ${quote(records)}`);
     return Object.entries(records).map(([id, record]) => {
       if (isPlainObject(record) && isValid[table](record)) {
-        return { table, id, text: JSON.stringify(record) };
+        return { table, id, text: textOf(table, id, record) };
       }
       throw malformed(`${table}[${quote(id)}] is not a record that June wrote`);
     });
   });
+}
+
+function textOf(table: Table, id: string, record: Fields): string {
+  const subject = { toString: () => `The snapshot's ${table}[${quote(id)}]` };
+  try {
+    const text = JSON.stringify(record);
+    if (table === "steps") checkSize(text, subject);
+    return text;
+  } catch (error) {
+    // It is too deep for the stack, or too long for a string. This says which.
+    if (error instanceof RangeError) encodeValue(record, subject);
+    throw error;
+  }
 }
 
 /** Puts rows together as a snapshot, which shares nothing with any other. */

@@ -1,6 +1,7 @@
 import { parse, stringify } from "devalue";
 import { LimitExceededError, type Subject, UnstorableValueError } from "./errors.js";
 import { MAX_RESULT_BYTES } from "./limits.js";
+import { StoredSize } from "./stored-size.js";
 import { classOf, fromBytes, isTypedArray, toBytes } from "./typed-array.js";
 
 /** What JSON can hold. */
@@ -27,7 +28,7 @@ const MAX_VALUE_DEPTH = 500;
 /** Encodes a storable value. */
 export function encodeValue(value: unknown, subject: Subject = "The value"): Stored {
   if (value === undefined) return {};
-  if (checkStorable(value, subject)) return { value: value as Json };
+  if (checkStorable(value, subject, MAX_RESULT_BYTES)) return { value: value as Json };
   return { encoded: stringify(value, reducers) };
 }
 
@@ -41,7 +42,11 @@ export function checkSize(text: string, subject: Subject): void {
   // A UTF-16 unit takes at most three bytes, so most texts need no counting.
   if (text.length * 3 <= MAX_RESULT_BYTES) return;
   if (new TextEncoder().encode(text).length <= MAX_RESULT_BYTES) return;
-  throw new LimitExceededError(
+  throw tooLarge(subject);
+}
+
+function tooLarge(subject: Subject): LimitExceededError {
+  return new LimitExceededError(
     `${subject.toString()} is larger than the limit of 64 MB. Write it to a file and return the path.`,
   );
 }
@@ -53,9 +58,13 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
-/** Throws, naming the path, unless `root` can be stored. Returns whether plain JSON holds it. */
-export function checkStorable(root: unknown, subject: Subject): boolean {
-  if (typeof root === "string") return true;
+/**
+ * Throws, naming the path, unless `root` can be stored. Returns whether plain JSON holds it. It also
+ * refuses what is sure to be over `maxBytes`, since encoding that could use up the memory.
+ */
+export function checkStorable(root: unknown, subject: Subject, maxBytes = Infinity): boolean {
+  if (typeof root === "string" && root.length <= maxBytes) return true;
+  const size = new StoredSize();
   const path: (string | number)[] = [];
   const ancestors: object[] = [];
   let plain = true;
@@ -73,6 +82,15 @@ export function checkStorable(root: unknown, subject: Subject): boolean {
   }
 
   function visit(value: unknown): void {
+    if (!size.addIfKnown(value)) {
+      const before = size.asJson;
+      visitNew(value);
+      size.add(value, before);
+    }
+    if (size.withoutRepeats > maxBytes) throw tooLarge(subject);
+  }
+
+  function visitNew(value: unknown): void {
     if (typeof value === "string" || typeof value === "boolean" || value === null) return;
     if (typeof value === "function" || typeof value === "symbol") refuse(`a ${typeof value}`);
     if (typeof value !== "object") {
@@ -104,6 +122,7 @@ export function checkStorable(root: unknown, subject: Subject): boolean {
   }
 
   visit(root);
+  if (plain && size.asJson > maxBytes) throw tooLarge(subject);
   return plain;
 }
 

@@ -18,7 +18,18 @@ export interface Head {
   readonly chunks: number;
   /** The latest tree: the start that it is from, and its chunks in order. */
   readonly tree?: { readonly start: number; readonly pages: readonly PageRef[] };
+  /** The beginnings of the latest long prompts. */
+  readonly stems?: readonly Stem[];
 }
+
+/** The first `length` characters of a prompt's JSON: where that is, and hashes of their end and of them all. */
+export type Stem = readonly [
+  chunk: number,
+  attempt: number,
+  length: number,
+  sample: number,
+  hash: number,
+];
 
 /** With `reused`, each step that the page has as `"done"` was reused. So a resume needn't rewrite it. */
 type PageRef = readonly [chunk: number, digest: string, reused?: true];
@@ -90,8 +101,15 @@ export type TreeNode = readonly [
   details?: { readonly kind?: string; readonly error?: ErrorInfo },
 ];
 
-/** What the attempts that began in one chunk asked. */
-export type Prompts = readonly (readonly [attempt: number, asked: Json])[];
+/**
+ * What the attempts that began in one chunk asked. With a `base`, `asked` is the JSON text that follows
+ * the beginning of an earlier prompt's, whose chunk is 0 if it is this one.
+ */
+export type Prompts = readonly (readonly [
+  attempt: number,
+  asked: Json,
+  base?: readonly [chunk: number, attempt: number, length: number],
+])[];
 
 /** The kind of a step that names none. */
 export const DEFAULT_KIND = "function";

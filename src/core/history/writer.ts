@@ -11,6 +11,7 @@ import {
   type TreeNode,
   VERSION,
 } from "./format.js";
+import { PromptWriter } from "./prompts.js";
 
 /** A busy run saves a chunk as soon as it has this many entries, or prompts of this length. */
 const CHUNK_ENTRIES = 4000;
@@ -52,10 +53,12 @@ export class Writer {
   #entries: Entry[] = [];
   #prompts: string[] = [];
   #promptsLength = 0;
+  readonly #promptWriter: PromptWriter;
   readonly #save: (change: Change) => void;
 
   constructor(head: Head, save: (change: Change) => void) {
     this.#head = { ...head, starts: head.starts + 1 };
+    this.#promptWriter = new PromptWriter(head.stems);
     this.#save = save;
   }
 
@@ -74,8 +77,9 @@ export class Writer {
 
   /** `text` is the JSON of what the attempt that has just been logged asks. */
   prompt(attempt: number, text: string): void {
-    this.#prompts.push(`[${attempt},${text}]`);
-    this.#promptsLength += text.length;
+    const entry = this.#promptWriter.entry(attempt, text);
+    this.#prompts.push(entry);
+    this.#promptsLength += entry.length;
   }
 
   flush(): void {
@@ -83,6 +87,8 @@ export class Writer {
     const log: LogChunk = { start: this.#head.starts, at: this.#at, log: this.#entries };
     const chunk = this.#append(JSON.stringify(log));
     if (this.#prompts.length > 0) this.#put(promptsId(chunk), `[${this.#prompts.join()}]`);
+    const stems = this.#promptWriter.close(chunk);
+    if (stems.length > 0) this.#head = { ...this.#head, stems };
     [this.#entries, this.#prompts, this.#promptsLength] = [[], [], 0];
     this.#put(HEAD_ID, JSON.stringify(this.#head));
   }

@@ -82,7 +82,7 @@ export interface Store {
    */
   history(runId: string, after?: string): Promise<Row[]>;
   /**
-   * The rows of one table that have these ids, or all, in any order. It reads no others.
+   * The rows of one table that have these ids, or all, in any order.
    * @internal
    */
   rows(runId: string, table: Row["table"], ids?: readonly string[]): Promise<Row[]>;

@@ -10,6 +10,7 @@ import { StoreCacheSession } from "./cache-session.js";
 import { Gateway } from "./gateway.js";
 import { openRun } from "./lease.js";
 import { listRuns } from "./list.js";
+import { joinPieces, stepOfPiece } from "./pieces.js";
 import { runQueues } from "./queues.js";
 import { removeRun } from "./remove.js";
 import { byId, recordsOf } from "./rows.js";
@@ -36,15 +37,16 @@ export function createStore(backend: StoreBackend): Store {
     },
 
     snapshot: (runId) =>
-      gateway.read(runId, { tables: TABLES }, ({ run, rows }) => rowsToSnapshot(run.nonce, rows)),
+      gateway.read(runId, { tables: TABLES }, ({ run, rows }) =>
+        rowsToSnapshot(run.nonce, joinPieces(rows).rows),
+      ),
 
     history: async (runId, after) =>
       (await gateway.read(runId, { tables: ["history"], after }, ({ rows }) =>
         rows.toSorted(byId),
       )) ?? [],
 
-    rows: async (runId, table, ids) =>
-      (await gateway.read(runId, { tables: [table], ids }, ({ rows }) => rows)) ?? [],
+    rows: (runId, table, ids) => readRows(gateway, runId, table, ids),
 
     recode: (runId, byId) =>
       transactUndriven(gateway, runId, { tables: ["steps"], ids: [...byId.keys()] }, (found) => {
@@ -56,6 +58,19 @@ export function createStore(backend: StoreBackend): Store {
         return { run: found.run, changes };
       }),
   };
+}
+
+async function readRows(
+  gateway: Gateway,
+  runId: string,
+  table: Row["table"],
+  ids: readonly string[] | undefined,
+): Promise<Row[]> {
+  // A pause may be in pieces, which have other ids.
+  const selection = { tables: [table], ids: table === "pauses" ? undefined : ids };
+  const rows = (await gateway.read(runId, selection, (it) => joinPieces(it.rows).rows)) ?? [];
+  const wanted = ids && new Set(ids);
+  return wanted ? rows.filter(({ id }) => wanted.has(id)) : rows;
 }
 
 function drop(gateway: Gateway, runId: string, ids: readonly string[]): Promise<void> {
@@ -72,8 +87,9 @@ function drop(gateway: Gateway, runId: string, ids: readonly string[]): Promise<
  */
 function deletions(runId: string, rows: readonly Row[], ids: readonly string[]): Change[] {
   const waits = recordsOf("waits", rows);
-  const stepOf = ({ table, id }: Row): string =>
-    table === "waits" || table === "answers" ? (waits.get(id)?.stepId ?? id) : id;
+  const stepOf = (row: Row): string =>
+    (["waits", "answers"].includes(row.table) ? waits.get(row.id)?.stepId : stepOfPiece(row)) ??
+    row.id;
   const steps = new Set(rows.map(stepOf));
   for (const id of ids) {
     if (steps.has(id)) continue;

@@ -8,6 +8,7 @@ import type { FoundRun, RowSelection, RunUpdate } from "../ports/store-backend.j
 import type { HostLease, Lease, OpenOptions } from "../ports/store.js";
 import { type Gateway, NO_ROWS } from "./gateway.js";
 import { askForKey } from "./keys.js";
+import { joinPieces, type Pieces, splitPauses } from "./pieces.js";
 import { waitsOf, withoutApprovals } from "./rows.js";
 import { encodeInput, endOf, type Run, toRunState } from "./runs.js";
 import { transactUndriven } from "./undriven.js";
@@ -92,6 +93,7 @@ class RunLease implements HostLease {
   /** Calls take effect in the order in which they were made, awaited or not. */
   readonly #inOrder = serial();
   readonly #opened: Run;
+  #split: ReadonlyMap<string, Pieces>;
   #touchedAt: number;
   #hasDeaths: boolean;
   #ended = false;
@@ -102,13 +104,14 @@ class RunLease implements HostLease {
     this.#touchedAt = run.updatedAt;
     this.#hasDeaths = run.deaths !== undefined;
     this.nonce = run.nonce;
-    this.rows = rows;
+    ({ rows: this.rows, split: this.#split } = joinPieces(rows));
   }
 
-  write(changes: readonly Change[]): Promise<void> {
+  write(given: readonly Change[]): Promise<void> {
     const { gateway, runId, epoch } = this.#tenure;
     return this.#inOrder(async () => {
       const now = gateway.now(runId);
+      const { changes, split } = splitPauses(given, this.#split);
       if (this.#hasDeaths && changes.some(savesStep)) {
         this.#hasDeaths = false;
         await this.#transact(NO_ROWS, ({ run }) => ({ run: { ...run, ...CLEARED }, changes }));
@@ -116,6 +119,7 @@ class RunLease implements HostLease {
         this.#touchedAt = now;
         await this.#transact(NO_ROWS, ({ run }) => ({ run, changes }));
       } else if (!(await gateway.write(runId, epoch, changes))) throw superseded(runId);
+      this.#split = split;
     });
   }
 

@@ -2,7 +2,7 @@ import { quote, RunNotFoundError, UsageError } from "../../core/data/errors.js";
 import type { Row, StepEntry } from "../../core/data/snapshot.js";
 import { decodeValue } from "../../core/data/value.js";
 import type { Wait } from "../../core/data/wait.js";
-import { type Prompts, promptsId } from "../../core/history/format.js";
+import { readPrompt } from "../../core/history/prompts.js";
 import type { RunSummary, Store } from "../../core/ports/store.js";
 import type { Api } from "./protocol.js";
 
@@ -67,8 +67,7 @@ export function createApi(store: Store, { resumeCommand }: ApiOptions): Api {
     },
 
     async prompt({ runId, chunk, attempt }) {
-      const prompts = await record<Prompts>(runId, "history", promptsId(chunk));
-      return { asked: prompts?.find(([number]) => number === attempt)?.[1] };
+      return { asked: await readPrompt(store, runId, chunk, attempt) };
     },
 
     async answer({ runId, id, token, value }) {

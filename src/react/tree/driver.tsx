@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { quote, UsageError } from "../../core/data/errors.js";
+import { LimitExceededError, quote, UsageError } from "../../core/data/errors.js";
 import { rootScope } from "../../core/data/scope.js";
 import type { Outline } from "../../core/data/trace.js";
 import type { Driver, Runtime } from "../../core/ports/driver.js";
@@ -19,6 +19,9 @@ import { Previews, type Redo } from "./previews.js";
 import { Suspension, Suspensions } from "./suspensions.js";
 import { UserPromises } from "./user-promises.js";
 
+/** React itself stops a loop of layout effects, but not one of passive effects. */
+const MAX_RENDERS = 10_000;
+
 /** Renders one run's element. Whenever React is idle, it tells the runtime what the tree needs. */
 export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
   runtime!: Runtime;
@@ -37,6 +40,7 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
   readonly #userPromises = new UserPromises(this.#root, this);
   /** What the check of the previews has left to do, once their commit is over. */
   #redo: Redo | undefined;
+  #rendersSinceIdle = 0;
   #pauses = 0;
   #scheduled = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -99,6 +103,7 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
 
   beforeRender(): void {
     this.suspensions.beforeRender();
+    if (++this.#rendersSinceIdle === MAX_RENDERS) this.runtime.fail(neverIdle());
   }
 
   onSuspend(thenable: PromiseLike<unknown>): void {
@@ -166,6 +171,7 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
     if (this.runtime.ended) return false;
     if (this.#redo) return this.#redoWithoutPreviews(this.#redo);
     if (this.#root.hasWorkToRender) return this.#again();
+    this.#rendersSinceIdle = 0;
     if (this.#pauses > 0) return false;
     this.outcomes.endRender();
 
@@ -215,4 +221,11 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
 
 function wakeOf(read: StepRead): () => void {
   return () => read.wake?.();
+}
+
+function neverIdle(): LimitExceededError {
+  return new LimitExceededError(
+    `The workflow has rendered ${MAX_RENDERS} times in a row with no break, so no step could start. ` +
+      "Look for an effect that sets state each time it runs, and give it dependencies.",
+  );
 }
