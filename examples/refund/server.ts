@@ -56,7 +56,7 @@ const server = createServer((request, reply) => {
 
 const worker = await startWorker();
 for (const signal of ["SIGINT", "SIGTERM"]) {
-  process.once(signal, () => void worker.stop().finally(() => server.close()));
+  process.on(signal, () => void worker.stop().finally(() => server.close()));
 }
 server.listen(Number(process.env.PORT ?? 3000), "127.0.0.1", () => {
   console.log(`Listening on http://${host()}`);

@@ -165,10 +165,15 @@ describe("keyOf", () => {
   });
 });
 
+function sharedRows() {
+  const shared = { text: "x".repeat(1e6) };
+  return Array.from({ length: 2000 }, () => shared);
+}
+
 test.each([
   ["a long string", () => "x".repeat(500e6)],
   ["many bytes", () => new Uint8Array(400e6)],
-  ["rows that share one object", () => Array(2000).fill({ text: "x".repeat(1e6) })],
+  ["rows that share one object", () => sharedRows()],
   [
     "a tree that shares its halves",
     () =>
@@ -184,7 +189,7 @@ test.each([
 });
 
 test("what is shared counts once where it is stored once", async () => {
-  const rows = [new Date(0), ...Array(2000).fill({ text: "x".repeat(1e6) })];
+  const rows = [new Date(0), ...sharedRows()];
   expect((await workflow((ctx) => ctx.step("rows", () => rows))).value).toHaveLength(2001);
 });
 
