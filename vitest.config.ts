@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 
 const conditions = ["june-source", ...defaultServerConditions.filter((name) => name !== "module")];
 
-const MOCK_MODULES = ["test/package/peers.test.ts", "test/package/react-version.test.ts"];
+const MOCK_MODULES = ["test/package/react-version.test.ts"];
 
 export default defineConfig({
   ssr: { resolve: { conditions } },

@@ -1,6 +1,7 @@
 // Builds the JavaScript of dist/. The compiler adds the declarations.
 import { readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import { copyReact, switchableReact } from "./copy-react.js";
 
 const PAGE = "src/hosts/inspector/page";
 /** Modules that are loaded by their paths, and not through the package's exports. */
@@ -30,7 +31,12 @@ await build({
   target: "node20",
   sourcemap: true,
   sourcesContent: false,
+  plugins: [switchableReact],
+  loader: { ".cjs": "copy" },
+  assetNames: "chunks/[name]-[hash]",
 });
+
+copyReact("dist/vendor");
 
 await build({
   ...common,

@@ -14,3 +14,17 @@ export { defineWorkflow } from "./react/define-workflow.js";
 export { plan, run } from "./react/run.js";
 export { useStep } from "./react/hooks/use-step.js";
 export { type RenderContext, useWorkflow } from "./react/hooks/use-workflow.js";
+
+// Under the react-server condition, "react" itself has few of these.
+export {
+  Component,
+  createContext,
+  useCallback,
+  useContext,
+  useEffect,
+  useMemo,
+  useReducer,
+  useRef,
+  useState,
+  useSyncExternalStore,
+} from "react";

@@ -47,8 +47,8 @@ test("each entry point has exactly the values and types in exports.txt", async (
   await expect(`${sections.join("\n\n")}\n`).toMatchFileSnapshot("exports.txt");
 });
 
-test("every export has a doc comment", () => {
-  expect(exported.filter(({ doc }) => !doc)).toEqual([]);
+test("every export of June's own has a doc comment", () => {
+  expect(exported.filter(({ doc, file }) => !doc && !file.includes("/@types/react/"))).toEqual([]);
 });
 
 test("a name means one thing, whichever entry point it comes from", () => {

@@ -1,16 +1,6 @@
 // Finds a model in the catalogue of @pydantic/genai-prices, more strictly than that does itself.
-import type * as GenaiPrices from "@pydantic/genai-prices";
 import type { MatchLogic, PriceCalculation, PriceOptions } from "@pydantic/genai-prices";
-import { createRequire } from "node:module";
-
-let loaded: typeof GenaiPrices | undefined;
-
-/** Not an import: a static one slows every start, and `usage()` cannot wait for a dynamic one. */
-function catalogue(): typeof GenaiPrices {
-  return (loaded ??= createRequire(import.meta.url)(
-    "@pydantic/genai-prices",
-  ) as typeof GenaiPrices);
-}
+import { catalogue } from "./load.cjs";
 
 /** The catalogue's ids for the providers that the AI SDK or its gateway calls otherwise. */
 const PROVIDER_IDS = new Map([

@@ -126,11 +126,12 @@ export function errorFrom({ name, message }: ErrorInfo): Error {
 
 /** The error for optional peers that `user` needs, and whose import failed with `cause`. */
 export function missingPeers(user: string, packages: string, cause: unknown): UsageError {
-  const [reason] = errorInfo(cause).message.split("\n");
-  return new UsageError(
-    `${user} could not load what it needs. Run: npm install ${packages} (${reason})`,
-    { cause },
-  );
+  const [reason = ""] = errorInfo(cause).message.split("\n");
+  const isAbsent = /Cannot find (module|package)/.test(reason);
+  const fix = isAbsent
+    ? `Run: npm install ${packages}`
+    : "If this program is a bundle, leave packages out of it, as esbuild's --packages=external does.";
+  return new UsageError(`${user} could not load what it needs. ${fix} (${reason})`, { cause });
 }
 
 /** Shows a user's value inside a message: short, and with control characters escaped. */

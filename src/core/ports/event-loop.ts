@@ -9,6 +9,9 @@ const { setImmediate: immediate, setTimeout: timeout } = globalThis as {
 /** Runs `task` in a later turn of the event loop, when every pending promise callback has run. */
 export const macrotask: Schedule = immediate ?? timeout;
 
+/** As `macrotask`, but slower, and sure to let the event loop turn even where immediates are patched. */
+export const timerTask: Schedule = timeout;
+
 const { setInterval: repeat, clearInterval: stopRepeating } = globalThis;
 
 /** Calls `task` every `ms` of real time, whatever a run's clock says, until it is stopped. */

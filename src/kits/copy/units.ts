@@ -1,8 +1,8 @@
 import { eastAsianWidth } from "get-east-asian-width";
-import { createRequire } from "node:module";
 import type * as Sms from "sms-segments-calculator";
 import { UsageError } from "../../core/index.js";
 import { quote } from "../props.js";
+import { type Peers, requirePeer } from "./peers.cjs";
 import { countWords, graphemes } from "./words.js";
 
 /** A way to measure text. */
@@ -19,32 +19,30 @@ export interface Unit {
 /** The units that June has built in. */
 export type UnitName = "characters" | "words" | "bytes" | "width" | "x" | "sms";
 
-interface TwitterText {
-  parseTweet(text: string): { weightedLength: number };
-}
-
 // The v flag is newer than the compile target, though Node 20 has it.
 const EMOJI = new RegExp(String.raw`\p{RGI_Emoji}`, "gv");
 
-/** Loads an optional peer. It is required, not imported, so that `lint` stays synchronous. */
-function peer(name: string, purpose: string): unknown {
-  const load = createRequire(import.meta.url);
-  try {
-    load.resolve(name);
-  } catch (cause) {
-    throw new UsageError(`Counting ${purpose} needs ${name}. Run: npm install ${name}`, { cause });
-  }
-  return load(name);
+/** An export of an optional peer. In place of one that is missing, webpack gives an empty object. */
+function fromPeer<Name extends keyof Peers, Key extends keyof Peers[Name]>(
+  name: Name,
+  key: Key,
+  purpose: string,
+): Peers[Name][Key] {
+  const peer = requirePeer(name);
+  if (peer[key]) return peer[key] as Peers[Name][Key];
+  throw new UsageError(`Counting ${purpose} needs ${name}. Run: npm install ${name}`, {
+    cause: peer.error,
+  });
 }
 
 function weightOnX(text: string): number {
-  const twitterText = peer("twitter-text", "a post on X") as TwitterText;
+  const parseTweet = fromPeer("twitter-text", "parseTweet", "a post on X");
   // Its rule is that an emoji weighs 2, but it takes those newer than its tables for several.
-  return twitterText.parseTweet(text.replace(EMOJI, "😀")).weightedLength;
+  return parseTweet(text.replace(EMOJI, "😀")).weightedLength;
 }
 
 function asSms(text: string): Sms.SegmentedMessage {
-  return new (peer("sms-segments-calculator", "SMS segments") as typeof Sms).SegmentedMessage(text);
+  return new (fromPeer("sms-segments-calculator", "SegmentedMessage", "SMS segments"))(text);
 }
 
 function width(text: string): number {

@@ -2,6 +2,7 @@
 import * as React from "react";
 import { isAsyncFunction } from "../../core/data/promises.js";
 import { HostNode, type RendererProps } from "./host-node.js";
+import InstalledReact from "#installed-react";
 
 /** The fields of a fiber that June uses. */
 export interface Fiber {
@@ -124,8 +125,26 @@ export function currentValue<T>(context: React.Context<T>): T {
   return (context as unknown as { _currentValue2: T })._currentValue2;
 }
 
-const shared = (React as unknown as Record<string, { H: Partial<typeof React> | null }>)
+type Internals = Record<string, { H: Partial<typeof React> | null } | undefined>;
+
+const shared = (React as unknown as Internals)
   .__CLIENT_INTERNALS_DO_NOT_USE_OR_WARN_USERS_THEY_CANNOT_UPGRADE;
+
+/**
+ * Under the react-server condition June renders with its own copy of React. Giving both one
+ * dispatcher makes the hooks that the installed one has, such as `use`, work in a workflow too.
+ */
+export function shareDispatcher(): void {
+  const server = (InstalledReact as unknown as Internals)
+    .__SERVER_INTERNALS_DO_NOT_USE_OR_WARN_USERS_THEY_CANNOT_UPGRADE;
+  if (server === undefined) return;
+  Object.defineProperty(shared, "H", {
+    get: () => server.H,
+    set(dispatcher: typeof server.H) {
+      server.H = dispatcher;
+    },
+  });
+}
 
 /** False outside of any render, where a hook would log a warning and crash on null. */
 export function canUseHooks(): boolean {

@@ -1,6 +1,7 @@
 import { type ReactNode, version } from "react";
 import createReconciler from "react-reconciler";
 import { UsageError } from "../../core/data/errors.js";
+import { shareDispatcher } from "./fiber-internals.js";
 import { hostConfig } from "./host-config.js";
 import type { FiberRoot } from "./root-internals.js";
 
@@ -21,6 +22,7 @@ let shared: Reconciler | undefined;
 export function reconciler(): Reconciler {
   if (shared === undefined) {
     checkReactVersion();
+    shareDispatcher();
     shared = (createReconciler as unknown as (config: object) => Reconciler)(hostConfig);
   }
   return shared;

@@ -3,7 +3,7 @@ import { LimitExceededError, quote, UsageError } from "../../core/data/errors.js
 import { rootScope } from "../../core/data/scope.js";
 import type { Outline } from "../../core/data/trace.js";
 import type { Driver, Runtime } from "../../core/ports/driver.js";
-import { macrotask, nextMacrotask } from "../../core/ports/event-loop.js";
+import { macrotask, nextMacrotask, timerTask } from "../../core/ports/event-loop.js";
 import { currentValue } from "../renderer/fiber-internals.js";
 import { Root, type RootListener } from "../renderer/root.js";
 import { BranchClaims } from "./branch-claims.js";
@@ -21,6 +21,12 @@ import { UserPromises } from "./user-promises.js";
 
 /** React itself stops a loop of layout effects, but not one of passive effects. */
 const MAX_RENDERS = 10_000;
+
+/**
+ * Next.js at times runs immediates without turning the event loop. Polling with them alone would
+ * then starve the render that it waits for, and freeze the server.
+ */
+const POLLS_PER_TIMER = 100;
 
 /** Renders one run's element. Whenever React is idle, it tells the runtime what the tree needs. */
 export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
@@ -42,6 +48,7 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
   #redo: Redo | undefined;
   #rendersSinceIdle = 0;
   #pauses = 0;
+  #pollsSinceRender = 0;
   #scheduled = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #value: unknown;
@@ -102,6 +109,7 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
   }
 
   beforeRender(): void {
+    this.#pollsSinceRender = 0;
     this.suspensions.beforeRender();
     if (++this.#rendersSinceIdle === MAX_RENDERS) this.runtime.fail(neverIdle());
   }
@@ -156,7 +164,8 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
   schedule(): void {
     if (this.#scheduled || this.#cleanupErrors) return;
     this.#scheduled = true;
-    macrotask(() => {
+    const later = ++this.#pollsSinceRender % POLLS_PER_TIMER === 0 ? timerTask : macrotask;
+    later(() => {
       this.#scheduled = false;
       try {
         if (this.#advance()) this.runtime.wake();
