@@ -8,7 +8,7 @@ import { print, table } from "./view/text.js";
 
 /** Runs the `june` command with these arguments, and ends the process. */
 export async function main(argv: readonly string[]): Promise<never> {
-  process.setSourceMapsEnabled(true);
+  if (process.env.JUNE_DEBUG) process.setSourceMapsEnabled(true);
   process.on("uncaughtException", (error) => process.exit(reportError(error)));
   // A reader that has seen enough, such as `head`, is no reason to drop paid work.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", ignoreClosedPipe);

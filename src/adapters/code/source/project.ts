@@ -1,16 +1,14 @@
 import { readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { basename, join } from "node:path";
-import type { ResolverFactory } from "oxc-resolver";
-import { library } from "../libraries.js";
 import { memo } from "../memo.js";
 import { isInPackage, OWN_PATH, packageOf } from "../packages.js";
 import { builtInPart, digestOf, packagePart, type Part } from "../parts.js";
 import { withoutBom } from "./lines.js";
 import { Module } from "./module.js";
+import { Resolver } from "./resolver.js";
 import { isCode } from "./syntax.js";
 
-const EXTENSIONS = [".tsx", ".ts", ".mts", ".jsx", ".js", ".mjs"];
 const OWN_FILE = join(OWN_PATH, "index.js");
 
 /** What counts as a whole: a package, a module of Node's, or a file of data. */
@@ -25,7 +23,7 @@ export class Project {
   readonly #isTrusted: (file: string, text: string) => boolean;
   readonly #modules = new Map<string, Module>();
   readonly #imports = new Map<string, Module | Opaque>();
-  #resolver: ResolverFactory | undefined;
+  #resolver: Resolver | undefined;
 
   constructor(isTrusted: (file: string, text: string) => boolean) {
     this.#isTrusted = isTrusted;
@@ -49,16 +47,11 @@ export class Project {
   #resolve(specifier: string, from: string): string {
     // The command lends a project its own June and React, so neither need be installed there.
     if (/^june(\/|$)/.test(specifier)) return OWN_FILE;
-    this.#resolver ??= new (library("oxc-resolver").ResolverFactory)({
-      tsconfig: "auto",
-      conditionNames: ["node", "import", "require"],
-      extensions: [...EXTENSIONS, ".json"],
-      extensionAlias: { ".js": EXTENSIONS, ".jsx": EXTENSIONS, ".mjs": [".mts", ".mjs"] },
-    });
-    const { path, error } = this.#resolver.resolveFileSync(from, specifier.replace(/\?.*/, ""));
+    this.#resolver ??= new Resolver({ conditionNames: ["node", "import", "require"] });
+    const path = this.#resolver.resolve(specifier, from);
     if (path !== undefined) return path;
     if (specifier === "react" && from !== OWN_FILE) return this.#resolve(specifier, OWN_FILE);
-    throw new Error(error);
+    throw new Error(`${from} imports ${specifier}, which cannot be found.`);
   }
 
   #dataAt(file: string): Part {

@@ -1,12 +1,14 @@
-// Node's module hooks for a user's TypeScript. They return what `next` gives without awaiting it,
-// so the same functions serve `registerHooks` (synchronous) and `register` (on another thread).
-import { type Loader, type TransformFailure, transformSync } from "esbuild";
-import { readFileSync, statSync } from "node:fs";
-import { extname } from "node:path";
-import { fileURLToPath } from "node:url";
+// Node's module hooks for a user's TypeScript. `register` calls `resolve` and `load` on another
+// thread, and `registerHooks` calls `resolve` and `loadSync` on this one.
+import { isBuiltin } from "node:module";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { memo } from "../../../adapters/code/memo.js";
+import { Resolver } from "../../../adapters/code/source/resolver.js";
 import { ownModule } from "../../../adapters/own-files.js";
+import { compile, compileSync, JSX_SOURCE, loaderOf } from "./compile.js";
 
 interface Context {
+  readonly conditions: readonly string[];
   readonly parentURL?: string;
   readonly importAttributes?: Readonly<Record<string, string | undefined>>;
 }
@@ -19,68 +21,45 @@ interface Loaded {
 
 type Next<T> = (specifier: string, context: Context) => T;
 
-const JSX_SOURCE = "june:jsx";
-const LOADERS: Readonly<Record<string, Loader>> = {
-  ".ts": "ts",
-  ".mts": "ts",
-  ".tsx": "tsx",
-  ".jsx": "jsx",
-  ".json": "json",
-};
+const resolvers = new Map<string, Resolver>();
 
 export function resolve<T>(specifier: string, context: Context, next: Next<T>): T {
   // Hooks and contexts only work if the workflow and this command share one June and one React.
   const fromHere = { ...context, parentURL: import.meta.url };
   if (/^(june|react)(\/|$)/.test(specifier)) return next(specifier, fromHere);
   if (specifier.startsWith(JSX_SOURCE)) return next(ownModule("hosts/cli/load/jsx").href, context);
-
-  const { parentURL } = context;
-  if (!specifier.startsWith(".") || !isUsers(parentURL)) return next(specifier, context);
-  const found = spellingsOf(specifier).find((it) =>
-    statSync(new URL(it, parentURL), { throwIfNoEntry: false })?.isFile(),
-  );
-  return next(found ?? specifier, context);
+  return next(usersFile(specifier, context) ?? specifier, context);
 }
 
-export function load<T>(url: string, context: Context, next: Next<T>): T | Loaded {
-  const loader = isUsers(url) ? LOADERS[extname(new URL(url).pathname)] : undefined;
+export async function load<T>(url: string, context: Context, next: Next<T>): Promise<T | Loaded> {
+  return isCompiled(url, context) ? loaded(await compile(url)) : next(url, context);
+}
+
+export function loadSync<T>(url: string, context: Context, next: Next<T>): T | Loaded {
+  return isCompiled(url, context) ? loaded(compileSync(url)) : next(url, context);
+}
+
+/** The file of their own that a user means by an import. Packages and links are left to Node. */
+function usersFile(specifier: string, { parentURL, conditions }: Context): string | undefined {
+  if (!isUsers(parentURL) || isBuiltin(specifier)) return undefined;
+  const options = { conditionNames: [...conditions], modules: [], symlinks: false };
+  const resolver = memo(resolvers, conditions.join(), () => new Resolver(options));
+  const file = resolver.resolve(specifier, fileURLToPath(parentURL));
+  if (file === undefined) return undefined;
+  const { href } = pathToFileURL(file);
+  if (!isUsers(href) && !specifier.startsWith(".")) return undefined;
+  return conditions.includes("require") ? file : href + (/\?.*/.exec(specifier)?.[0] ?? "");
+}
+
+function isCompiled(url: string, { importAttributes }: Context): boolean {
+  const loader = isUsers(url) ? loaderOf(url) : undefined;
   // Node loads JSON itself when it is required, or imported `with { type: "json" }`.
-  const isForNode =
-    loader === "json" && (!context.importAttributes || context.importAttributes.type);
-  if (loader === undefined || isForNode) return next(url, context);
-  return { format: "module", source: compile(url, loader), shortCircuit: true };
+  if (loader === "json") return importAttributes !== undefined && !importAttributes.type;
+  return loader !== undefined;
 }
 
 function isUsers(url: string | undefined): url is string {
   return url !== undefined && url.startsWith("file:") && !url.includes("/node_modules/");
 }
 
-/** The files that TypeScript users mean by `./name.js` and by `./name`. */
-function spellingsOf(specifier: string): string[] {
-  const stem = specifier.replace(/\.(m?js|jsx)$/, "");
-  const extensions = [".tsx", ".ts", ".mts", ".jsx", ".js"];
-  const files = [stem, `${stem}/index`].flatMap((it) => extensions.map((ending) => it + ending));
-  return [specifier, ...files];
-}
-
-function compile(url: string, loader: Loader): string {
-  const path = fileURLToPath(url);
-  try {
-    return transformSync(readFileSync(path, "utf8"), {
-      loader,
-      format: "esm",
-      target: `node${process.versions.node}`,
-      sourcefile: url,
-      sourcemap: "inline",
-      jsx: "automatic",
-      jsxDev: true,
-      jsxImportSource: JSX_SOURCE,
-    }).code;
-  } catch (error) {
-    const { text, location } = (error as Partial<TransformFailure>).errors?.[0] ?? {};
-    if (!location) throw error;
-    // A stack is how every other error names its line, and it survives the trip between threads.
-    const stack = `SyntaxError: ${text}\n    at ${path}:${location.line}:${location.column + 1}`;
-    throw Object.assign(new SyntaxError(text), { stack });
-  }
-}
+const loaded = (source: string): Loaded => ({ format: "module", source, shortCircuit: true });
