@@ -6,6 +6,7 @@ import { scriptedModel } from "june/testing";
 import { Dataset } from "june/train";
 import { afterAll, describe, expect, test } from "vitest";
 import { z } from "zod";
+import { z as z3 } from "zod/v3";
 
 const schema = z.object({ text: z.string(), size: z.coerce.number() });
 const numbered = (count) =>
@@ -65,6 +66,8 @@ describe("rows", () => {
     [{ rows: numbered(1), splits: { test: 20 } }, "adding up to at most 1"],
     [{ file: "none.csv" }, "cannot be read: ENOENT"],
     [{ file: "book.xlsx" }, "ending in .csv"],
+    [{ file: "a.csv", columns: "text,size" }, "columns to be a list of names"],
+    [{ file: "a.json", columns: ["text"] }, ".tsv, since it has columns"],
   ])("misuse %# is refused", async (props, message) => {
     await expect(load(props)).rejects.toThrow(message);
   });
@@ -93,6 +96,11 @@ describe("files", () => {
     ["decomposed.csv", csv.normalize("NFD")],
     ["latin.csv", Buffer.from(csv, "latin1"), "windows-1252"],
     ["wide.csv", Buffer.from(windows(csv), "utf16le"), "utf-16le"],
+    ["capitals.csv", csv.replace("text,size", "TEXT,Size")],
+    ["title.csv", `Drinks, by size,\n"Draft\nsize, text and so on\n\n${semicolons}`],
+    ["pandas.csv", ',text,size\n0,"café, ""large""\nto go",2\n1,tea; green,0\n2,,'],
+    ["pandas.tsv", '\tsize\ttext\n0\t2\t"café, ""large""\nto go"\n1\t0\ttea; green'],
+    ["array.json", windows(JSON.stringify(rows, null, 2))],
     ["windows.jsonl", windows(`\n${jsonl}\n\n`)],
   ])("%s reads as the rows themselves", async (name, content, encoding?) => {
     expect(await load({ file: fileOf(name, content), encoding })).toEqual(await load({ rows }));
@@ -101,7 +109,14 @@ describe("files", () => {
   test.each([
     ["a.csv", `${csv}\nmilk,big`, 'line 6: "size" is "big"'],
     ["a.csv", `${csv}milk,`, 'line 5: "size" is missing or empty'],
-    ["a.csv", "Text,size\nmilk,1", '"text" is missing or empty, in a row with "Text", "size"'],
+    ["a.csv", "Name,size\nmilk,1", '"text" is missing or empty, in a row with "Name", "size"'],
+    ["a.csv", "milk,1\nrum,2", 'names "text", "size". If the file has none, give the prop columns'],
+    ["a.csv", "Drinks\n\nTEXT,SIZE\nmilk,big", 'line 4: "size" is "big"'],
+    ["a.csv", "TEXT,Text,size\na,b,1", 'line 1: two columns are named "text"'],
+    ["a.csv", `${csv}"a "big"one",1`, "line 5: a quote is out of place"],
+    ["a.json", '[{ "text": "a", "size": 1 }, { "size": 1 }]', 'row 2: "text" is missing'],
+    ["a.json", '{ "rows": [] }', "must be one array of rows"],
+    ["a.json", jsonl, "name it .jsonl"],
     ["a.csv", `${csv}milk, cold,1`, 'line 5: the cell "1" has no column name'],
     ["a.csv", `${csv}"milk,1\nrum,2\n"gin",3`, "line 5: a quote is out of place"],
     ["a.csv", "text,size,size\na,1,2", 'line 1: two columns are named "size"'],
@@ -109,6 +124,69 @@ describe("files", () => {
     ["a.jsonl", `${jsonl}\n\n{"text":`, "line 4: each line must be one whole JSON value"],
   ])("bad file %# names line and cause", async (name, content, message) => {
     await expect(load({ file: fileOf(name, content) })).rejects.toThrow(message);
+  });
+
+  const dataOf = async (name, content, props?) =>
+    (await load({ file: fileOf(name, content), ...props })).all.map(({ data }) => data);
+
+  test.each([
+    ["commas", csv.replace("text,size\n", "")],
+    ["semicolons", `\n${semicolons.replace("text;size\n", "")}`],
+    ["a header after all", csv.replace("text", "Text")],
+  ])("columns names those of a file with %s", async (_, content) => {
+    expect(await dataOf("a.csv", content, { columns: ["text", "size"] })).toEqual(rows);
+  });
+
+  test("with columns, a comma in each row is not taken for the delimiter", async () => {
+    expect(await dataOf("a.tsv", 'a, b\t1\n27", wide\t2', { columns: ["text", "size"] })).toEqual([
+      { text: "a, b", size: 1 },
+      { text: '27", wide', size: 2 },
+    ]);
+  });
+
+  test("a quote inside a cell is text", async () => {
+    const content = 'text,size\n27" screen,1\n"""a"" b",2\n24" or 32",3';
+    const texts = (await dataOf("a.csv", content)).map(({ text }) => text);
+    expect(texts).toEqual(['27" screen', '"a" b', '24" or 32"']);
+  });
+
+  test.each([
+    ["zod 4", z],
+    ["zod 3", z3],
+  ])(
+    "with %s, letter case is mended only in a file that needs it",
+    async (_, { object, string }) => {
+      const props = { schema: object({ text: string(), myNote: string().optional() }) };
+      expect(await dataOf("a.csv", "TEXT,MYNOTE\na,b", props)).toEqual([
+        { text: "a", myNote: "b" },
+      ]);
+      // It is valid as it stands, and another reading would change its ids.
+      expect(await dataOf("a.csv", "text,MYNOTE\na,b", props)).toEqual([{ text: "a" }]);
+    },
+  );
+
+  describe("ids too long for a number", () => {
+    const ids = ["1700000000000000001", "1700000000000000002", "1700000000000000256"];
+    const lines = ids.map((id) => `{"id":${id},"text":"\\" ${id}","size":0.12345678901234567891}`);
+    const files = [
+      ["a.jsonl", lines.join("\n"), "line 2"],
+      ["a.json", `[${lines.join()}]`, "row 2"],
+      ["a.csv", ["id", ...ids].join("\n"), "line 3"],
+    ];
+
+    test.each(files)("in %s are kept as text, and never rounded", async (name, content, where) => {
+      const read = (id) => dataOf(name, content, { schema: z.object({ id }) });
+      expect(await read(z.coerce.string())).toEqual(ids.map((id) => ({ id })));
+      for (const id of [z.number(), z.coerce.number()]) {
+        await expect(read(id)).rejects.toThrow(RegExp(`${where}: .*${ids[1]}.*too many digits`));
+      }
+    });
+
+    test("leave the rest of a row alone", async () => {
+      expect(await dataOf("a.jsonl", lines.join("\n"))).toEqual(
+        ids.map((id) => ({ text: `" ${id}`, size: 0.12345678901234568 })),
+      );
+    });
   });
 
   test("windows-1252 keeps its euro sign and curly quotes", async () => {

@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { keyOf, UsageError } from "../../core/index.js";
 import { quote } from "../props.js";
+import { isLongInteger, KEEP_AS_TEXT, roundedIn } from "./long-integers.js";
 
 /** What a row is for: learning from, choosing between candidates, or the final measurement. */
 export type Split = "train" | "validation" | "test";
@@ -36,6 +37,9 @@ export interface Entry {
   readonly where: string;
 }
 
+/** Throws for a fault in a file. */
+export type Refuse = (cause: string, line?: number) => never;
+
 /** A dataset cannot be read, or has rows that are wrong. */
 export class DatasetError extends UsageError {
   override name = "DatasetError";
@@ -59,6 +63,11 @@ export async function toRows<T>(
       problems.push(
         `${where}: ${result.issues.map((issue) => showIssue(issue, value)).join("; ")}`,
       );
+      continue;
+    }
+    const rounded = roundedIn(value, result.value);
+    if (rounded !== undefined) {
+      problems.push(`${where}: ${quote(rounded)} ${KEEP_AS_TEXT}`);
       continue;
     }
     const id = keyOf(identity(result.value)).slice(0, 16);
@@ -106,11 +115,17 @@ function splitter(
   };
 }
 
-function showIssue({ message, path = [] }: StandardSchemaV1.Issue, row: unknown): string {
-  const keys = path.map((segment) => (typeof segment === "object" ? segment.key : segment));
+export function keysOf({ path = [] }: StandardSchemaV1.Issue): PropertyKey[] {
+  return path.map((segment) => (typeof segment === "object" ? segment.key : segment));
+}
+
+function showIssue(issue: StandardSchemaV1.Issue, row: unknown): string {
+  const { message } = issue;
+  const keys = keysOf(issue);
   if (keys.length === 0) return message;
   const name = quote(keys.map(String).join("."));
   const found = keys.reduce((value, key): unknown => Reflect.get(Object(value), key), row);
+  if (isLongInteger(found)) return `${name} is ${found} (${message}), which ${KEEP_AS_TEXT}`;
   if (found !== undefined) return `${name} is ${quote(found)} (${message})`;
   return `${name} is missing or empty, in a row with ${Object.keys(Object(row)).map(quote).join(", ")}`;
 }
