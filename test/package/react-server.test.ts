@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runBuilt } from "../support/bundle.js";
-import { EXPECTED } from "../support/probe.js";
+import { EXPECTED } from "../support/probed.js";
 
 test("June and its kits work under the react-server condition, with no warning", async () => {
   const outcome = await runBuilt(

@@ -128,16 +128,3 @@ export async function probe(store) {
     x: counted("x"),
   };
 }
-
-export const EXPECTED = {
-  hooks: ["after", "plain", "promised"],
-  class: "rendered",
-  caught: true,
-  data: [2, 4],
-  copy: "Yes.",
-  train: 1,
-  worker: "No.",
-  testing: ["class"],
-  sms: 1,
-  x: 1,
-};

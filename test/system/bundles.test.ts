@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { runBuilt } from "../support/bundle.js";
-import { EXPECTED } from "../support/probe.js";
+import { EXPECTED } from "../support/probed.js";
 
 const js = `import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);`;
 
