@@ -3,7 +3,7 @@ import { AnswerRejectedError, RunLockedError } from "../../core/data/errors.js";
 import type { Decided } from "./body.js";
 import { driveTurn } from "./drive-turn.js";
 import { HeldChat } from "./held-chat.js";
-import { type ChatMessage, hasEnded, shownParts, type UserMessage } from "./message.js";
+import { type ChatMessage, hasEnded, type Reply, shownParts, type UserMessage } from "./message.js";
 import type { Chat } from "./options.js";
 import { Entries, LOG_START, replyId, type Turn } from "./records.js";
 import { Refusal } from "./refusal.js";
@@ -13,42 +13,45 @@ import { streamTurn } from "./stream.js";
 const NO_STORE = { "cache-control": "no-store" };
 
 export async function showMessages(chat: Chat): Promise<Response> {
-  const messages = (await readTurns(chat)).flatMap(({ number, message, reply }): ChatMessage[] => [
-    message,
-    {
-      id: replyId(number),
-      role: "assistant",
-      metadata: { status: reply.status },
-      parts: [...shownParts(reply)],
-    },
-  ]);
-  return Response.json(messages, { headers: NO_STORE });
+  const { messages, replyTo } = await read(chat);
+  const shown = messages.flatMap((message, at): ChatMessage[] => {
+    const reply = replyTo(at + 1);
+    const metadata = { status: reply.status };
+    return [
+      message,
+      { id: replyId(at + 1), role: "assistant", metadata, parts: [...shownParts(reply)] },
+    ];
+  });
+  return Response.json(shown, { headers: NO_STORE });
 }
 
 /** A reply that has ended is sent too, since it may have done so after the page loaded a part of it. */
 export async function streamLast(chat: Chat): Promise<Response> {
-  const { length } = await readTurns(chat);
-  return length === 0 ? noContent() : streamTurn(chat, length);
+  const { messages } = await read(chat);
+  return messages.length === 0 ? noContent() : streamTurn(chat, messages.length);
 }
 
 /** Begins a turn. The last message, sent again, gets the reply that it has, which goes on if it had failed. */
 export async function send(chat: Chat, message: UserMessage): Promise<Response> {
-  const turns = await readTurns(chat);
-  const isRetry = isRepeat(turns, message);
-  if (isRetry && turns.at(-1)?.reply.status !== "failed") return streamTurn(chat, turns.length);
   const settings = await chat.settings();
   const held = await HeldChat.open(chat);
-  if (held === undefined) throw busy();
+  if (held === undefined) {
+    const { messages } = await read(chat);
+    if (isRepeat(messages, message)) return streamTurn(chat, messages.length);
+    throw busy();
+  }
   try {
-    // Another request may have had the chat since it was read.
-    if (held.turns.length !== turns.length) throw busy();
-    if (!isRetry) await held.begin(message);
-    else if (held.last?.reply.status !== "failed") throw busy();
+    if (!isRepeat(held.messages, message)) await held.begin(message);
   } catch (error) {
     await held.release().catch(() => {});
     throw error instanceof RunLockedError ? busy() : error;
   }
-  return streamTurn(chat, held.turns.length, { driven: driveTurn(chat, held, settings) });
+  const { number, reply } = held.last as Turn;
+  if (reply.status !== "done" && reply.status !== "stopped") {
+    return streamTurn(chat, number, { driven: driveTurn(chat, held, settings) });
+  }
+  await held.release();
+  return streamTurn(chat, number);
 }
 
 /** A decision on what is no longer asked changes nothing, and the stream shows what has happened instead. */
@@ -57,8 +60,9 @@ export async function decide(
   { decisions, parts, ...sent }: Decided,
 ): Promise<Response> {
   const { store, runId } = chat;
-  const turn = (await readTurns(chat)).find(({ number }) => replyId(number) === sent.replyId);
-  if (turn === undefined) throw new Refusal(409, "The chat has no such reply.");
+  const { messages } = await read(chat);
+  const turn = messages.findIndex((_, at) => replyId(at + 1) === sent.replyId) + 1;
+  if (turn === 0) throw new Refusal(409, "The chat has no such reply.");
   const [run] = await store.list({ runId });
   for (const { id, token } of run?.waiting ?? []) {
     const decision = decisions.get(token);
@@ -67,27 +71,34 @@ export async function decide(
       if (!(error instanceof AnswerRejectedError)) throw error;
     });
   }
-  return streamTurn(chat, turn.number, { had: parts });
+  return streamTurn(chat, turn, { had: parts });
 }
 
 export async function stop(chat: Chat): Promise<Response> {
-  const last = (await readTurns(chat)).at(-1);
-  if (last && !hasEnded(last.reply)) await stopTurn(chat, last.number);
+  const { messages, replyTo } = await read(chat);
+  const turn = messages.length;
+  if (turn > 0 && !hasEnded(replyTo(turn))) await stopTurn(chat, turn);
   return noContent();
 }
 
+interface Stored {
+  readonly messages: readonly UserMessage[];
+  readonly replyTo: (turn: number) => Reply;
+}
+
 /** The log is read first: a record that replaces it meanwhile has all that it had. */
-async function readTurns({ store, runId }: Chat): Promise<Turn[]> {
+async function read({ store, runId }: Chat): Promise<Stored> {
   const log = await store.history(runId, LOG_START);
-  return new Entries(await store.rows(runId, "steps")).turns(log);
+  const entries = new Entries(await store.rows(runId, "steps"));
+  return { messages: entries.messages(), replyTo: (turn) => entries.reply(turn, log) };
 }
 
 /** Whether this is the last turn's message again. It refuses any other that the chat has had. */
-function isRepeat(turns: readonly Turn[], message: UserMessage): boolean {
-  const known = turns.find((turn) => turn.message.id === message.id);
+function isRepeat(messages: readonly UserMessage[], { id, parts }: UserMessage): boolean {
+  const known = messages.find((message) => message.id === id);
   if (known === undefined) return false;
-  const isSame = JSON.stringify(known.message.parts) === JSON.stringify(message.parts);
-  if (isSame && known === turns.at(-1)) return true;
+  const isSame = JSON.stringify(known.parts) === JSON.stringify(parts);
+  if (isSame && known === messages.at(-1)) return true;
   throw new Refusal(409, "A message cannot be changed or answered anew. Send a new one.");
 }
 

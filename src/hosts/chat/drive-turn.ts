@@ -37,7 +37,7 @@ export function driveTurn(chat: Chat, held: HeldChat, settings: TurnSettings): D
 
   async function reply(ctx: WorkflowContext): Promise<void> {
     if (held.deaths >= MAX_DEATHS) throw diedTooOften(id);
-    const prompt = promptOf(held.turns, held.entries);
+    const prompt = promptOf(held.messages, held.entries);
     // A final step is found by its id alone, so a digest of the whole chat would be wasted.
     await ctx.step(id, generate({ ...settings.agent, prompt, stream: true }), {
       cacheKey: "reply",
@@ -45,6 +45,8 @@ export function driveTurn(chat: Chat, held: HeldChat, settings: TurnSettings): D
   }
 
   async function drive(): Promise<void> {
+    // Until the rewind is saved, other streams would send text that is void.
+    await lease.write([]);
     const { runOptions } = settings;
     const options = {
       ...runOptions,

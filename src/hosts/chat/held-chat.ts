@@ -9,6 +9,7 @@ import type { Chat } from "./options.js";
 import {
   Entries,
   LOG_START,
+  messageId,
   NO_REPLY,
   replyId,
   saveMessage,
@@ -41,7 +42,8 @@ export class HeldChat {
   /** Fires once this process can write no more. */
   readonly lost: AbortController;
   readonly entries: Entries;
-  readonly turns: Turn[];
+  readonly messages: UserMessage[];
+  last: Turn | undefined;
   /** The last turn's pauses, waits, answers and retries. */
   unfinished: readonly Row[];
   /** How many processes in a row have died while they drove the last turn. */
@@ -49,6 +51,8 @@ export class HeldChat {
 
   /** Gives undefined if another request has the chat, unless it is to be taken from that one. */
   static async open({ store, runId }: Chat, takeover = false): Promise<HeldChat | undefined> {
+    // Opening a run changes it, so a chat of a later format is refused before that.
+    new Entries(await store.rows(runId, "steps", [messageId(1)])).messages();
     const lost = new AbortController();
     let lease: Lease | undefined;
     let deaths = 0;
@@ -74,17 +78,15 @@ export class HeldChat {
     this.lost = lost;
     this.deaths = deaths;
     this.entries = new Entries(lease.rows);
-    this.turns = this.entries.turns(log);
+    this.messages = this.entries.messages();
+    const number = this.messages.length;
+    this.last = number === 0 ? undefined : { number, reply: this.entries.reply(number, log) };
     this.unfinished = lease.rows.filter(({ table }) => table !== "steps" && table !== "spend");
-  }
-
-  get last(): Turn | undefined {
-    return this.turns.at(-1);
   }
 
   /** What the last turn's model call has saved, while it has no result. */
   get journal(): Journal {
-    const pause = recordsOf("pauses", this.unfinished).get(replyId(this.turns.length));
+    const pause = recordsOf("pauses", this.unfinished).get(replyId(this.messages.length));
     return new Journal(pause && decodeValue(pause.state));
   }
 
@@ -95,15 +97,16 @@ export class HeldChat {
 
   /** Adds a turn, and in the same write closes the one before it. */
   async begin(message: UserMessage): Promise<void> {
-    const number = this.turns.length + 1;
+    const number = this.messages.length + 1;
     const status = this.last?.reply.status === "failed" ? "failed" : "stopped";
     await this.#write([...this.#closeLast(status), saveMessage(number, message)]);
-    this.turns.push({ number, message, reply: NO_REPLY });
+    this.messages.push(message);
+    this.last = { number, reply: NO_REPLY };
     this.deaths = 0;
   }
 
   async stop(turn: number): Promise<void> {
-    if (turn === this.turns.length) await this.#write(this.#closeLast("stopped"));
+    if (turn === this.messages.length) await this.#write(this.#closeLast("stopped"));
   }
 
   release(): Promise<void> {
@@ -124,7 +127,7 @@ export class HeldChat {
     if (status !== "done" && !entries.has(toldId(number))) {
       changes.push(saveTold(number, retell(shownParts(reply), this.journal)));
     }
-    this.turns[number - 1] = { ...last, reply };
+    this.last = { number, reply };
     this.unfinished = [];
     return changes;
   }

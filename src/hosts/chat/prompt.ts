@@ -1,20 +1,29 @@
 import type { ModelMessage, ToolResultPart } from "ai";
 import type { GenerateResult } from "../../adapters/ai/types.js";
 import { NO_RESULT, type UserMessage } from "./message.js";
-import { type Entries, replyId, toldId, type Turn } from "./records.js";
+import { type Entries, replyId, toldId } from "./records.js";
 
 /** The conversation that the last turn's reply answers. */
-export function promptOf(turns: readonly Turn[], entries: Entries): ModelMessage[] {
-  return turns.flatMap((turn) => {
-    const { number, message } = turn;
-    if (turn === turns.at(-1)) return asked(message.parts);
-    const result = entries.value(replyId(number)) as GenerateResult | undefined;
-    if (result) return [...asked(message.parts), ...result.messages, ...missingResults(result)];
-    const told = (entries.value(toldId(number)) ?? []) as ModelMessage[];
-    // With no reply at all, a file may be one that the provider refuses, and would in every turn.
-    const parts = message.parts.filter(({ type }) => type === "text" || told.length > 0);
-    return [...asked(parts), ...told];
-  });
+export function promptOf(messages: readonly UserMessage[], entries: Entries): ModelMessage[] {
+  const prompt = messages.flatMap((message, at) =>
+    at === messages.length - 1 ? asked(message.parts) : exchanged(at + 1, message, entries),
+  );
+  return prompt.map(asPlainText);
+}
+
+function exchanged(turn: number, { parts }: UserMessage, entries: Entries): ModelMessage[] {
+  const result = entries.value(replyId(turn)) as GenerateResult | undefined;
+  if (result) return [...asked(parts), ...result.messages, ...missingResults(result)];
+  const told = (entries.value(toldId(turn)) ?? []) as ModelMessage[];
+  // With no reply at all, a file may be one that the provider refuses, and would in every turn.
+  return [...asked(parts.filter(({ type }) => type === "text" || told.length > 0)), ...told];
+}
+
+/** The SDK validates the whole prompt in each turn, and a string much faster than a list of parts. */
+function asPlainText(message: ModelMessage): ModelMessage {
+  const [part, ...others] = Array.isArray(message.content) ? message.content : [];
+  const isPlain = part?.type === "text" && !part.providerOptions && others.length === 0;
+  return isPlain ? ({ ...message, content: part.text } as ModelMessage) : message;
 }
 
 function asked(parts: UserMessage["parts"]): ModelMessage[] {

@@ -35,7 +35,6 @@ export const NO_REPLY: SavedReply = { status: "running", parts: [], logged: 0 };
 export interface Turn {
   /** Counted from 1. */
   readonly number: number;
-  readonly message: UserMessage;
   readonly reply: SavedReply;
 }
 
@@ -62,13 +61,13 @@ export class Entries {
     return entry && decodeValue(entry);
   }
 
-  turns(log: readonly Row[]): Turn[] {
-    const turns: Turn[] = [];
-    for (let number = 1; this.has(messageId(number)); number++) {
-      const message = this.#own(messageId(number)) as UserMessage;
-      turns.push({ number, message, reply: this.reply(number, log) });
+  /** The message of each turn. */
+  messages(): UserMessage[] {
+    const messages: UserMessage[] = [];
+    for (let turn = 1; this.has(messageId(turn)); turn++) {
+      messages.push(this.#own(messageId(turn)) as UserMessage);
     }
-    return turns;
+    return messages;
   }
 
   /** The turn's reply, as its record or `known` has it, whichever is later, and then its log. */

@@ -11,6 +11,8 @@ export class StepWriter {
   readonly #draft: Draft;
   /** The ids of tool calls, by what the ids of their steps start with. */
   readonly #calls = new Map<string, string>();
+  /** The indexes of their parts, by step id. */
+  readonly #indexes = new Map<string | undefined, number>();
 
   constructor(draft: Draft) {
     this.#draft = draft;
@@ -18,6 +20,9 @@ export class StepWriter {
 
   open({ prefix, toolCallId }: Extract<StepPart, { type: "tool-steps" }>): void {
     this.#calls.set(prefix, toolCallId);
+    for (const [at, part] of this.#draft.parts.entries()) {
+      if (part.type === "data-step") this.#indexes.set(part.id, at);
+    }
   }
 
   placeOf(stepId: string): StepPlace | undefined {
@@ -31,12 +36,13 @@ export class StepWriter {
     const id = "wait" in event ? event.wait.stepId : event.id;
     const place = id === undefined ? undefined : this.placeOf(id);
     if (place === undefined) return;
-    let at = this.#draft.parts.findLastIndex((it) => it.type === "data-step" && it.id === id);
-    if (at < 0) {
+    let at = this.#indexes.get(id);
+    if (at === undefined) {
       const kind = "kind" in event ? event.kind : "wait" in event ? event.wait.kind : undefined;
       if (kind === undefined) return;
       const data: ChatStep = { ...place, kind, status: "queued", text: "", toolCalls: [] };
       at = this.#draft.add({ type: "data-step", id, data });
+      this.#indexes.set(id, at);
     }
     if (event.type === "step.delta") return this.#draft.edit(at, event.text);
     const part = this.#draft.parts[at] as StepData;
