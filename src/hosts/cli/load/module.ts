@@ -28,8 +28,10 @@ export function checkFile(path: string): void {
 /** Whether a Node can do without `register`, which takes a thread and is deprecated from 25.9. */
 export function hasSoundHooks(version: string): boolean {
   const since = SOUND_SINCE[Number.parseInt(version, 10)] ?? "26.0.0";
-  return version.localeCompare(since, "en", { numeric: true }) >= 0;
+  return sortable(version) >= sortable(since);
 }
+
+const sortable = (version: string): string => version.replace(/\d+/g, (it) => it.padStart(3, "0"));
 
 async function installHooks(): Promise<void> {
   // Node reads the map of each module that it loads from here on, so June's own are spared.
