@@ -58,16 +58,26 @@ const PAGES = [
   { name: "a `dueBefore` that none passes", filter: { dueBefore: 0 }, length: 0 },
 ];
 
+/** What the inspector's search asks of `list`. At worst it looks at every id. */
+const SEARCHES = [
+  { name: "a part of an id that one run has", filter: { idPart: "N-12345" }, length: 1 },
+  { name: "the same, with a status", filter: { idPart: "N-12345", status: "waiting" }, length: 1 },
+];
+
 async function measure(store, addCopies) {
   const figures = new Map();
   await fill(store, addCopies ? MODELS : RUNS);
   await addCopies?.();
-  for (const { name, filter, length } of PAGES) {
-    const ms = await medianMs(async () => {
-      const page = await store.list({ ...filter, limit: PAGE });
+  const listMs = ({ name, filter, length }, order) =>
+    medianMs(async () => {
+      const page = await store.list({ ...filter, ...order, limit: PAGE });
       if (page.length !== length) throw new Error(`${name} gave ${page.length} runs.`);
     });
-    figures.set(`\`list\`: ${name}`, within(ms, 20, 1));
+  for (const page of PAGES)
+    {figures.set(`\`list\`: ${page.name}`, within(await listMs(page), 20, 1));}
+  for (const search of SEARCHES) {
+    const ms = await listMs(search, { newestFirst: true });
+    figures.set(`the inspector: ${search.name}`, within(ms, 100, 1));
   }
   const reviews = (ctx) =>
     Promise.all(Array.from({ length: WAITS / 2 }, (_, at) => ctx.step(`${at}`, approval("Go?"))));

@@ -42,5 +42,8 @@ await build({
   ...common,
   entryPoints: ["main.tsx", "style.css", "index.html", "icon.svg"].map((it) => `${PAGE}/${it}`),
   minify: true,
+  banner: {
+    js: `/*! This page includes jsdiff.\n${readFileSync("node_modules/diff/LICENSE", "utf8")}*/`,
+  },
   loader: { ".html": "copy", ".svg": "copy" },
 });

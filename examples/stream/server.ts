@@ -12,7 +12,7 @@ async function route(request: IncomingMessage, signal: AbortSignal): Promise<Res
   }
   if (request.method === "POST" && request.url === "/summaries") {
     // A run costs money, so no other site's page may start one.
-    if (request.headers.origin !== origin()) return new Response("Forbidden", { status: 403 });
+    if (!isOwn(request.headers.origin)) return new Response("Forbidden", { status: 403 });
     return summarize(await text(request), signal);
   }
   return new Response("Not found", { status: 404 });
@@ -31,9 +31,15 @@ async function serve(request: IncomingMessage, reply: ServerResponse): Promise<v
   }
 }
 
-function origin(): string {
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+function originAt(host: string): string {
+  return new URL(`http://${host}:${(server.address() as AddressInfo).port}`).origin;
+}
+
+function isOwn(origin: string | undefined): boolean {
+  return ["127.0.0.1", "localhost"].some((host) => origin === originAt(host));
 }
 
 const server = createServer((request, reply) => void serve(request, reply));
-server.listen(Number(process.env.PORT ?? 3000), "127.0.0.1", () => console.log(`Open ${origin()}`));
+server.listen(Number(process.env.PORT ?? 3000), "127.0.0.1", () =>
+  console.log(`Open ${originAt("127.0.0.1")}`),
+);

@@ -1,4 +1,4 @@
-import { Agent, keyOf, run, sharedRateLimits, sseResponse, Step } from "june";
+import { Agent, Catch, keyOf, run, sharedRateLimits, sseResponse, Step } from "june";
 import type { ReactNode } from "react";
 import { model } from "../model.js";
 
@@ -11,7 +11,10 @@ function Summaries({ text }: { text: string }): ReactNode {
   return (
     <Agent model={model} instructions="Summarize the user's paragraph in two sentences.">
       {[...paragraphs].map((paragraph) => (
-        <Step key={paragraph} id={`summary-${keyOf(paragraph)}`} prompt={paragraph} stream />
+        // A paragraph that fails leaves the others running.
+        <Catch key={paragraph} fallback={() => null}>
+          <Step id={`summary-${keyOf(paragraph)}`} prompt={paragraph} stream />
+        </Catch>
       ))}
     </Agent>
   );

@@ -59,7 +59,11 @@ test("the log has each attempt, its cause and its end, and the tree has each ste
       [1, "Step", "s/cut", "aborted"],
     ],
   });
-  expect(Object.keys(json)).toEqual([...[2, 3, 4].map((n) => `chunk:000000000${n}`), "head"]);
+  expect(Object.keys(json)).toEqual([
+    "body:value",
+    ...[2, 3, 4].map((n) => `chunk:000000000${n}`),
+    "head",
+  ]);
   expect(history.starts[1]).toMatchObject({ number: 2, from: 1000, to: 1010 });
   expect(history.attempts.get("s/cut")).toMatchObject([
     { kind: "function", number: 2, chunk: 4, from: 1000, to: 1010, end: "aborted" },

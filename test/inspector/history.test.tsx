@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { tool } from "ai";
 import { Catch, memoryStore, Parallel, run, Scope } from "june";
 import { generate, stepContext } from "june/ai";
@@ -7,9 +8,11 @@ import { scriptedModel } from "june/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { History } from "../../src/core/history/reader.js";
+import { usagesOf } from "../../src/hosts/inspector/page/amounts.js";
 import { axisOf } from "../../src/hosts/inspector/page/axis.js";
-import { linesOf, usagesOf } from "../../src/hosts/inspector/page/model.js";
 import { flaky, manualSteps, range, throwing, until, Use } from "../support/steps.js";
+import { stepRow } from "../support/stores.js";
+import { following } from "./support.js";
 
 const stored = (more = {}) => ({ store: memoryStore(), runId: "r", ...more });
 
@@ -25,10 +28,12 @@ const textOf = async ({ store }) =>
 const endsOf = (history, id) =>
   history.attempts.get(id).map(({ start, end }) => `${start.number} ${end}`);
 
-const shown = (history, isLive = false) =>
-  linesOf(history, [], isLive).map(
+const linesOf = async (options) => (await following(options)()).lines;
+const show = (lines) =>
+  lines.map(
     ({ depth, type, step }) => " ".repeat(depth) + (step ? `${step.id} ${step.status}` : type),
   );
+const shown = async (options) => show(await linesOf(options));
 
 describe("a stored run's history", () => {
   test("has a hit in the cache as reused, also one that waited for an equal request", async () => {
@@ -43,7 +48,7 @@ describe("a stored run's history", () => {
         },
       );
     const steps = async () =>
-      linesOf(await read(options), [], false).flatMap(({ step }) =>
+      (await linesOf(options)).flatMap(({ step }) =>
         step ? [[step.id, step.status, step.cachedIn]] : [],
       );
     await ask("One");
@@ -89,7 +94,7 @@ describe("a stored run's history", () => {
       options,
     );
     const history = await read(options);
-    expect(shown(history)).toEqual([
+    expect(await shown(options)).toEqual([
       "Parallel",
       " Scope",
       "  east/tide done",
@@ -116,7 +121,7 @@ describe("a stored run's history", () => {
     await workflow(forecast("Tuesday"), options);
 
     const history = await read(options);
-    expect(shown(history)).toEqual(["Retry", " fetch reused", "write done"]);
+    expect(await shown(options)).toEqual(["Retry", " fetch reused", "write done"]);
     expect(endsOf(history, "fetch")).toEqual(["1 failed", "1 done"]);
     const writes = history.attempts.get("write");
     expect(writes.map(({ changed }) => changed)).toEqual([undefined, ["prompt"]]);
@@ -128,7 +133,7 @@ describe("a stored run's history", () => {
     const options = stored();
     const body = (ctx) => ctx.scope("gate", (ctx) => ctx.step("ok", approval()), { cacheKey: "k" });
     await workflow(body, options);
-    expect(shown(await read(options))).toEqual(["gate waiting", " gate/ok waiting"]);
+    expect(await shown(options)).toEqual(["gate waiting", " gate/ok waiting"]);
 
     await options.store.answer("r", "gate/ok", { approved: true });
     await workflow(body, options);
@@ -140,7 +145,7 @@ describe("a stored run's history", () => {
   test("shows a wait that timed out as failed", async () => {
     const options = stored({ keepOpen: true });
     await workflow((ctx) => ctx.step("reply", receive({ timeoutMs: 30 })), options).catch(() => {});
-    const [{ step }] = linesOf(await read(options), [], false);
+    const [{ step }] = await linesOf(options);
     expect([step.status, step.error.name]).toEqual(["failed", "WaitTimeoutError"]);
   });
 
@@ -151,18 +156,17 @@ describe("a stored run's history", () => {
       (ctx) => Promise.all(["a", "b", "c"].map((id) => ctx.step(id, steps.work))),
       options,
     );
-    const history = new History();
-    const catchUp = async () => history.add(await options.store.history("r", history.after));
-    await until(() => catchUp().then(() => history.tree));
-    expect(shown(history, true)).toEqual(["a running", "b queued", "c queued"]);
-    expect(shown(history, false)[0]).toBe("a interrupted");
+    const refresh = following(options);
+    await steps.hasStarted("a");
+    await until(async () => (await refresh()).history.tree);
+    expect(show((await refresh()).lines)).toEqual(["a running", "b queued", "c queued"]);
 
     await steps.finish("a");
     await steps.hasStarted("b");
     handle.abort();
     await handle.catch(() => {});
-    await catchUp();
-    expect(shown(history)).toEqual(["a done", "b aborted", "c queued"]);
+    const { history, lines } = await refresh();
+    expect(show(lines)).toEqual(["a done", "b aborted", "c queued"]);
     expect(history.starts).toEqual((await read(options)).starts);
   });
 
@@ -183,7 +187,7 @@ describe("a stored run's history", () => {
     const before = await textOf(options);
     await workflow(body, options);
     expect((await textOf(options)).length - before.length).toBeLessThan(200);
-    expect(shown(await read(options)).filter((line) => line.endsWith("reused"))).toHaveLength(1100);
+    expect((await shown(options)).filter((line) => line.endsWith("reused"))).toHaveLength(1100);
   });
 
   test("keeps no timer while the run waits, or after it", async () => {
@@ -211,6 +215,49 @@ describe("a stored run's history", () => {
     };
     expect((await workflow((ctx) => ctx.step("a", work), options)).value).toBe(5);
     expect(await textOf(options)).toContain("no words");
+  });
+});
+
+describe("what is kept for show", () => {
+  const bodies = async ({ store }) =>
+    (await store.history("r")).filter(({ id }) => id.startsWith("body:"));
+
+  test("is a result only once it is replaced, and with prompts: false neither that nor the value", async () => {
+    for (const prompts of [true, false]) {
+      const options = stored({ history: { prompts } });
+      for (const cacheKey of ["first", "first", "second"]) {
+        await setTimeout(2);
+        await workflow((ctx) => ctx.step("a", () => `${cacheKey} text`, { cacheKey }), options);
+      }
+      const kept = (await bodies(options)).map(({ id, text }) => [id, JSON.parse(text).value]);
+      expect(kept).toEqual(
+        prompts
+          ? [
+              ["body:result:3:a", "first text"],
+              ["body:value", "second text"],
+            ]
+          : [["body:value", undefined]],
+      );
+    }
+  });
+
+  test.each([
+    ["a huge", () => Array(2000).fill("x".repeat(1_000_000)), "over 1000000 characters"],
+    [
+      "an unstorable",
+      () =>
+        new (class Client {
+          key = "secret";
+        })(),
+      "cannot be stored",
+    ],
+  ])("is not %s value, which the run still gives", async (_, body, problem) => {
+    const options = stored();
+    expect((await workflow(body, options)).status).toBe("done");
+    expect(JSON.parse((await bodies(options))[0].text)).toEqual({
+      start: 1,
+      problem: expect.stringContaining(problem),
+    });
   });
 });
 
@@ -262,7 +309,6 @@ describe("the format", () => {
 
   test("of version 1 is read, and added to", async () => {
     const history = historyFrom(rows);
-    expect(shown(history)).toEqual(["Retry", " fetch reused", "write done", "send waiting"]);
     expect(endsOf(history, "fetch")).toEqual(["1 failed", "1 done"]);
     expect(history.attempts.get("write")[1]).toMatchObject({
       kind: "model",
@@ -270,7 +316,11 @@ describe("the format", () => {
       usage: { inputTokens: 7, outputTokens: 2 },
     });
 
-    const options = await storeWith(rows);
+    vi.useFakeTimers({ toFake: ["Date"], now: history.starts.at(-1).from });
+    const options = await storeWith([...rows, stepRow("fetch"), stepRow("write")]);
+    vi.useRealTimers();
+    expect(await shown(options)).toEqual(["Retry", " fetch reused", "write done", "send waiting"]);
+    await options.store.drop("r", "fetch");
     await workflow((ctx) => ctx.step("fetch", () => 1), options);
     expect(endsOf(await read(options), "fetch")).toEqual(["1 failed", "1 done", "3 done"]);
   });
@@ -317,8 +367,8 @@ describe("a model call with steps inside its tool", () => {
     },
   });
   const body = (ctx) => ctx.step("agent", generate({ model, tools: { refund }, prompt: "Go" }));
-  const lines = async (options, isLive?) =>
-    shown(await read(options), isLive).map((line) => line.replace(/-[\da-f]{10}/, ""));
+  const lines = async (options) =>
+    (await shown(options)).map((line) => line.replace(/-[\da-f]{10}/, ""));
   const parked = [
     "agent waiting",
     " Tool",
@@ -347,7 +397,7 @@ describe("a model call with steps inside its tool", () => {
   test("waits while the run is kept open", async () => {
     const options = stored({ keepOpen: true });
     const handle = workflow(body, options);
-    await expect.poll(() => lines(options, true), { timeout: 20_000 }).toEqual(parked);
+    await expect.poll(() => lines(options), { timeout: 20_000 }).toEqual(parked);
     handle.park();
     await handle;
   });

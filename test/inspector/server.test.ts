@@ -42,7 +42,7 @@ async function inspected() {
   const call = (method, query, headers = {}) =>
     send(`api/${method}`, { headers, body: JSON.stringify({ runId: "r", ...query }) });
   const json = async (method, query) => JSON.parse((await call(method, query)).text);
-  const [{ token: seen }] = (await json("run", { after: "" })).run.waiting;
+  const [{ token: seen }] = (await json("waits", {})).waits;
   const approve = (headers) =>
     call("answer", { id: "send", token: seen, value: { approved: true } }, headers);
   const pending = async () => (await store.list())[0].waiting.length;
@@ -103,12 +103,18 @@ test("it gives a step's result and prompt, and only the history that is new", as
     ["size", "10"],
     ["vector", [0.5]],
   ]);
-  expect((await json("saved", {})).ids).toEqual(["__proto__", "write"]);
+  expect((await json("stored", {})).steps.map(({ id }) => id)).toEqual([
+    "__proto__",
+    "write",
+    "send",
+  ]);
 
   const { rows } = await json("run", { after: "" });
   const prompts = rows.findLast(({ id }) => id.startsWith("asked:"));
   const chunk = Number(prompts.id.slice("asked:".length));
-  expect((await json("prompt", { chunk, attempt: 1 })).asked.prompt).toBe("Greet");
+  expect((await json("attempt", { id: "write", start: 1, chunk, number: 1 })).asked.prompt).toBe(
+    "Greet",
+  );
   expect((await json("run", { after: rows.at(-2).id })).rows).toEqual([rows.at(-1)]);
 });
 

@@ -32,6 +32,28 @@ test.for([
   });
 });
 
+test.for([
+  ["memory", memoryStore],
+  ["SQLite", () => storeAt(newSqliteFile())],
+  ["a backend with no listPage", () => createStore({ ...memoryBackend(), listPage: undefined })],
+] as const)("a part of an id is taken as text, in either case, on %s", async ([, make]) => {
+  const store = make();
+  for (const runId of ["Plan-1", "100%", 'say "a.b"', "line\nbreak", "axb"]) {
+    await (await store.open(runId)).park([]);
+  }
+  const found = async (idPart) =>
+    (await store.list({ idPart, limit: 1, newestFirst: true })).map(({ runId }) => runId);
+  expect(await Promise.all(["pLAN", "%", "a.b", '"', "\n", "_", "\\"].map(found))).toEqual([
+    ["Plan-1"],
+    ["100%"],
+    ['say "a.b"'],
+    ['say "a.b"'],
+    ["line\nbreak"],
+    [],
+    [],
+  ]);
+});
+
 test("a page reads no run but its own, even from a backend that has no listPage", async () => {
   const backend = memoryBackend();
   const read = vi.fn(backend.read);

@@ -61,6 +61,7 @@ test("an approval clicked on the page lets a run in another process go on", asyn
   await click("Approve");
   expect((await handle).value).toEqual({ approved: true, reason: "Checked" });
   await line("publish").getByRole("img", { name: "done" }).waitFor();
+  await page.getByRole("region", { name: "Value" }).getByText("Checked").waitFor();
   expect(problems).toEqual([]);
 });
 
@@ -185,7 +186,7 @@ test("10,000 steps are walked by keyboard, with only those in view on the page",
     for (const key of keys) await page.keyboard.press(key);
   };
 
-  await press("Tab", "Tab", "Tab", "Tab", "End", "ArrowUp");
+  await press(...Array(8).fill("Tab"), "End", "ArrowUp");
   await sees("text 9998");
   expect(await page.getByRole("treeitem").count()).toBeLessThan(60);
   await page.reload();

@@ -201,16 +201,19 @@ export class Journal {
     return this.#state.hasInnerSteps === true;
   }
 
-  /** The tools that have run or begun to, in any turn. */
-  get toolsRun(): string[] {
+  /** The calls of all turns, each with what has become of it. */
+  get allCalls(): { part: CallPart; record: CallRecord | undefined }[] {
     const { replies, calls } = this.#state;
     return replies.flatMap(({ content }, turn) =>
-      content.flatMap((part) =>
-        part.type === "tool-call" && hasRun(calls[callKey(turn, part.toolCallId)])
-          ? [part.toolName]
-          : [],
-      ),
+      content
+        .filter((part) => part.type === "tool-call")
+        .map((part) => ({ part, record: calls[callKey(turn, part.toolCallId)] })),
     );
+  }
+
+  /** The tools that have run or begun to, in any turn. */
+  get toolsRun(): string[] {
+    return this.allCalls.filter(({ record }) => hasRun(record)).map(({ part }) => part.toolName);
   }
 
   /** A storable copy. */

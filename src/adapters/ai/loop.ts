@@ -3,6 +3,7 @@ import type { OwnAttempt } from "../../core/ports/driver.js";
 import { InnerSteps } from "../../core/workflow/inner-steps.js";
 import type { Call } from "./check.js";
 import { Journal } from "./journal.js";
+import { toolCallsSoFar } from "./result.js";
 import type { Sdk } from "./sdk.js";
 
 /** One attempt's run of the SDK's agent loop: what June's model and tool wrappers share. */
@@ -28,6 +29,7 @@ export class Loop {
     this.innerSteps = new InnerSteps(attempt);
     this.innerDefaults = { model: call.model, sample: call.sample };
     if (this.checkpoints) attempt.keepProgress?.();
+    attempt.showToolCalls?.(() => toolCallsSoFar(this.journal));
   }
 
   /** Whether each tool call and its result are saved as they arrive. */

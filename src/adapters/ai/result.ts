@@ -1,6 +1,6 @@
 import type { ModelMessage, StepResult, ToolSet } from "ai";
 import { toStorable } from "./data.js";
-import type { ModelOutput } from "./journal.js";
+import type { Journal, ModelOutput } from "./journal.js";
 import type { GenerateResult, ToolCall } from "./types.js";
 import { totalUsage } from "./usage.js";
 
@@ -52,6 +52,16 @@ function toolCallsIn(messages: readonly ModelMessage[]): ToolCall[] {
     }
   }
   return calls;
+}
+
+/** The calls of a loop that has no result. An input is the text that the model wrote. */
+export function toolCallsSoFar(journal: Journal): ToolCall[] {
+  return journal.allCalls.map(({ part: { toolCallId, toolName, input }, record = {} }) => {
+    const { output, thrown } = record;
+    const error =
+      thrown && ("error" in thrown ? thrown.error.message : JSON.stringify(thrown.value));
+    return { toolCallId, toolName, input, error, ...(output && outcomeOf(output)) };
+  });
 }
 
 function outcomeOf(output: ModelOutput): Partial<ToolCall> {

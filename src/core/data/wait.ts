@@ -96,6 +96,11 @@ export function isApproval({ kind }: { readonly kind: WaitKind }): boolean {
   return kind === "approval" || kind === "tool";
 }
 
+/** Whether somebody outside the run is to answer it. */
+export function isQuestion(wait: { readonly kind: WaitKind }): boolean {
+  return isApproval(wait) || wait.kind === "receive";
+}
+
 /** Whether a run lists it among its waits. A batch's own sleep stands for all the steps in it. */
 export function isListed({ kind }: { readonly kind: WaitKind }): boolean {
   return kind !== "batch";

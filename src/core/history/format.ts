@@ -1,13 +1,16 @@
 // The rows of a run's `history` table. Stores keep them for ever: docs/formats.md describes the
 // format, and test/inspector/history-v1.json is a sample that must always be readable.
+import type { Edit } from "../data/code.js";
 import type { ErrorInfo } from "../data/errors.js";
+import type { SavedFailure } from "../data/failure.js";
 import type { StepStatus } from "../data/step.js";
 import type { Usage } from "../data/usage.js";
 import type { Json } from "../data/value.js";
+import type { Price } from "../ports/prices.js";
 
 export const VERSION = 1;
 
-/** The only row that is rewritten. It sorts last, so every read of newer chunks includes it. */
+/** It is rewritten with each chunk. It sorts last, so every read of newer chunks includes it. */
 export const HEAD_ID = "head";
 
 export interface Head {
@@ -20,6 +23,16 @@ export interface Head {
   readonly tree?: { readonly start: number; readonly pages: readonly PageRef[] };
   /** The beginnings of the latest long prompts. */
   readonly stems?: readonly Stem[];
+  /** The prices that its starts were given, the latest first. */
+  readonly prices?: readonly KeptPrices[];
+  /** The options with which the command last drove it. */
+  readonly flags?: readonly string[];
+}
+
+/** A `budget.prices`: the user's own and, if `listed`, the list prices for other models. */
+export interface KeptPrices {
+  readonly own: Readonly<Record<string, Price | string>>;
+  readonly listed?: true;
 }
 
 /** The first `length` characters of a prompt's JSON: where that is, and hashes of their end and of them all. */
@@ -41,6 +54,28 @@ export function chunkId(number: number): string {
 /** Prompts sort before all chunks, so that reading a timeline never loads them. */
 export function promptsId(chunk: number): string {
   return `asked:${chunk}`;
+}
+
+/** A body is read only when it is shown, so these sort before all chunks too. */
+export const bodyIds = {
+  /** The record of `steps` that this start replaced. */
+  result: (start: number, stepId: string): string => `body:result:${start}:${stepId}`,
+  /** The record of `answers` that a tool's approval has used. */
+  decision: (waitId: string): string => `body:decision:${waitId}`,
+  failure: (start: number, attempt: number): string => `body:failure:${start}:${attempt}`,
+  value: "body:value",
+};
+
+/** What is known of an attempt's failure, besides the error's name and message. */
+export interface FailureBody extends Pick<SavedFailure, "causes" | "reply"> {
+  readonly toolCalls?: readonly unknown[];
+}
+
+/** What a start returned, or why that was not kept. */
+export interface ValueBody {
+  readonly start: number;
+  readonly value?: unknown;
+  readonly problem?: string;
 }
 
 export type Chunk = LogChunk | TreeChunk;
@@ -98,8 +133,15 @@ export type TreeNode = readonly [
   type: string,
   id?: string,
   status?: StepStatus | "reused",
-  details?: { readonly kind?: string; readonly error?: ErrorInfo },
+  details?: NodeDetails,
 ];
+
+interface NodeDetails {
+  readonly kind?: string;
+  readonly error?: ErrorInfo;
+  /** The first of the edits since the result that it reused was made. */
+  readonly edited?: readonly Edit[];
+}
 
 /**
  * What the attempts that began in one chunk asked. With a `base`, `asked` is the JSON text that follows

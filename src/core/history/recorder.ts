@@ -1,12 +1,14 @@
+import type { Edit } from "../data/code.js";
 import type { Ending } from "../data/ending.js";
 import { type ErrorInfo, errorInfo } from "../data/errors.js";
 import type { RunEvent } from "../data/events.js";
-import type { Change } from "../data/snapshot.js";
 import type { Outline, StepFacts } from "../data/trace.js";
 import type { Clock } from "../ports/clock.js";
-import type { ObserverHooks } from "../ports/observer.js";
+import type { FailedAttempt, ObserverHooks } from "../ports/observer.js";
 import type { Work } from "../ports/work.js";
+import { Bodies, type BodySource } from "./bodies.js";
 import { type AttemptEnd, brief, type Cause, clip, DEFAULT_KIND, type Head } from "./format.js";
+import { type Terms, withTerms } from "./terms.js";
 import { pagesOf } from "./tree.js";
 import { Writer } from "./writer.js";
 
@@ -17,13 +19,14 @@ const REST_MS_PER_STEP = 0.4;
 const MAX_PROMPT_LENGTH = 1_000_000;
 
 /** What a recorder needs from its run. */
-export interface RecordedRun {
+export interface RecordedRun extends BodySource {
   readonly clock: Clock;
   readonly facts: StepFacts;
-  readonly keepsPrompts: boolean;
+  readonly terms: Terms;
   outline(): Outline;
   hasEnded(): boolean;
-  save(change: Change): void;
+  /** Left out if the run's host saves its value. */
+  readonly value?: () => unknown;
   fail(error: unknown): void;
 }
 
@@ -41,12 +44,13 @@ interface Begun {
  * queued or goes on waiting is just in the tree, so a resume adds next to nothing for it.
  */
 export class Recorder implements ObserverHooks {
+  readonly bodies: Bodies;
   readonly #run: RecordedRun;
   readonly #writer: Writer;
   readonly #begun = new Map<string, Begun>();
   /** By id: what is wrong with its saved result, for each such step that has no outcome yet. */
   readonly #stale = new Map<string, Pick<Cause, "changed" | "reason">>();
-  readonly #reused = new Set<string>();
+  readonly #reused = new Map<string, readonly Edit[] | undefined>();
   #queued = 0;
   #attempts = 0;
   #cancelFlush: (() => void) | undefined;
@@ -57,8 +61,12 @@ export class Recorder implements ObserverHooks {
 
   constructor(run: RecordedRun, head: Head) {
     this.#run = run;
-    this.#writer = new Writer(head, (change) => run.save(change));
+    this.bodies = new Bodies(run, head.starts + 1);
+    const amended = withTerms(head, run.terms);
+    this.#writer = new Writer(amended ?? head, (change) => run.save(change));
     this.#writer.log(["open", run.clock.now()]);
+    // No crash may leave spend without its prices, or a run without its budget.
+    if (amended) this.#writer.flush();
     this.#flushSoon();
   }
 
@@ -76,7 +84,7 @@ export class Recorder implements ObserverHooks {
         }
         break;
       case "step.reused":
-        this.#reused.add(event.id);
+        this.#reused.set(event.id, event.edited);
         this.#stale.delete(event.id);
         if (event.from === "cache") this.#writer.log(["cached", event.at, event.id]);
         break;
@@ -111,6 +119,11 @@ export class Recorder implements ObserverHooks {
       if (this.#run.keepsPrompts && work.describe) this.#writer.prompt(attempt, askOf(work));
     }
     execute();
+  }
+
+  onFailure({ id, error, toolCalls }: FailedAttempt): void {
+    const state = this.#begun.get(id)?.state;
+    if (typeof state === "number") this.bodies.failed(state, error, toolCalls());
   }
 
   #started({ id, at, resumed }: Extract<RunEvent, { type: "step.started" }>): void {
@@ -188,6 +201,7 @@ export class Recorder implements ObserverHooks {
   async save(ending: Ending): Promise<void> {
     await this.stop();
     this.#logParked();
+    if (ending.status === "done" && this.#run.value) this.bodies.returned(this.#run.value);
     const error = "error" in ending ? brief(errorInfo(ending.error)) : undefined;
     const closing = { status: ending.status, error, reused: this.#reused.size };
     this.#writer.log(["close", this.#run.clock.now(), closing]);

@@ -71,6 +71,8 @@ export interface OwnAttempt extends Attempt {
   keepProgress?(): void;
   /** Emits `step.part`. An attempt that a user made lacks it. */
   part?(part: StepPart): void;
+  /** Says how to list its tool calls, should it fail. An attempt that a user made lacks it. */
+  showToolCalls?(list: () => readonly unknown[]): void;
   /** Opens the scope `name` under this step's id. `type` names it in the trace. */
   openScope(type: string, name: string): InnerScope;
   /** Gives up the slot, and lets the run park, until `done`. It resolves with a slot again. */

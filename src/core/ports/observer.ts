@@ -22,4 +22,16 @@ export interface ObserverHooks {
     attempt: { readonly id: string; readonly work: Work<unknown, unknown> },
     execute: () => void,
   ): void;
+  /**
+   * Hears of what an attempt threw, just before its `step.failed`.
+   * @internal
+   */
+  onFailure?(attempt: FailedAttempt): void;
+}
+
+/** An attempt that has failed, with the tools that it had called by then. */
+export interface FailedAttempt {
+  readonly id: string;
+  readonly error: unknown;
+  readonly toolCalls: () => readonly unknown[];
 }

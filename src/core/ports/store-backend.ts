@@ -46,6 +46,11 @@ export interface PageQuery {
   readonly updatedBefore?: number;
   /** Only runs with all these labels. A backend may ignore this, and the store then sifts the runs. */
   readonly labels?: readonly string[];
+  /**
+   * Only runs with this in their id, whatever the case of A to Z. A backend may ignore this too.
+   * @internal
+   */
+  readonly idPart?: string;
   /** Reverses the order, which is that of creation. */
   readonly newestFirst?: boolean;
   /** Only runs that follow this one in the order, and none if there is no such run. */

@@ -1,6 +1,6 @@
 import type { Fingerprint } from "../data/code.js";
 import type { ErrorInfo } from "../data/errors.js";
-import type { Change, Row, Snapshot } from "../data/snapshot.js";
+import type { Change, Row, Snapshot, Table } from "../data/snapshot.js";
 import type { Tags } from "../data/tags.js";
 import type { AnswerOptions, Wait } from "../data/wait.js";
 import type { CacheSession, CacheSize } from "./cache.js";
@@ -32,6 +32,11 @@ export interface RunSummary {
 /** Narrows `list`. */
 export interface RunFilter {
   readonly runId?: string;
+  /**
+   * Only runs with this in their id. The case of the letters A to Z doesn't count.
+   * @internal
+   */
+  readonly idPart?: string;
   readonly status?: RunStatus;
   /** Only runs that have all these tags. */
   readonly tags?: Tags;
@@ -86,6 +91,11 @@ export interface Store {
    * @internal
    */
   rows(runId: string, table: Row["table"], ids?: readonly string[]): Promise<Row[]>;
+  /**
+   * Some of the run's tables at one moment, and when it was last opened, if that is known.
+   * @internal
+   */
+  peek(runId: string, tables: readonly Table[]): Promise<{ rows: Row[]; openedAt?: number }>;
   /**
    * Takes the run's lock, creating the run if it is new.
    * @internal

@@ -58,6 +58,7 @@ export class RunningAttempt implements OwnAttempt {
   /** How many things it awaits that it has yielded its slot for. */
   #yields = 0;
   #proceed: (() => void) | undefined;
+  #toolCalls = (): readonly unknown[] => [];
 
   constructor(needs: AttemptNeeds, start: Command<"Start">, scope: ScopeNode, onOver: () => void) {
     const { id, attempt, key, resume, final = false } = start;
@@ -101,6 +102,10 @@ export class RunningAttempt implements OwnAttempt {
   part(part: StepPart): void {
     if (this.#over) return;
     this.#needs.observers.emit({ at: this.now(), type: "step.part", id: this.id, part });
+  }
+
+  showToolCalls(list: () => readonly unknown[]): void {
+    this.#toolCalls = list;
   }
 
   keepProgress(): void {
@@ -200,6 +205,7 @@ export class RunningAttempt implements OwnAttempt {
     if (timeoutMs !== undefined) {
       this.#timeout = new StepTimeout(clock, timeoutMs, () => {
         const error = new StepTimeoutError(this.id, timeoutMs);
+        this.#showFailure(error);
         this.abort(error);
         this.#report(work, { ok: false, error });
       });
@@ -228,6 +234,7 @@ export class RunningAttempt implements OwnAttempt {
   }
 
   #report(work: Work<unknown, unknown>, outcome: StepOutcome): void {
+    if (!outcome.ok) this.#showFailure(outcome.error);
     this.#close();
     const { actor } = this.#needs;
     try {
@@ -237,6 +244,11 @@ export class RunningAttempt implements OwnAttempt {
       const passing = this.#lasting && work.isPassing?.(error);
       actor.send({ type: "Failed", ...this.#ref, error, failure: toSavedFailure(error), passing });
     }
+  }
+
+  #showFailure(error: unknown): void {
+    if (this.#over) return;
+    this.#needs.observers.failed({ id: this.id, error, toolCalls: this.#toolCalls });
   }
 
   #announceBatchRequests({ waits }: Pause): void {

@@ -1,5 +1,5 @@
 import type { RunEvent } from "../data/events.js";
-import type { ObserverHooks } from "../ports/observer.js";
+import type { FailedAttempt, ObserverHooks } from "../ports/observer.js";
 import type { Work } from "../ports/work.js";
 
 /** All who watch a run. */
@@ -23,6 +23,10 @@ export class Observers {
         this.#onError(error);
       }
     }
+  }
+
+  failed(attempt: FailedAttempt): void {
+    for (const observer of this.#all) observer.onFailure?.(attempt);
   }
 
   /** Calls `execute` inside each observer's `around`, the first observer's outermost. */

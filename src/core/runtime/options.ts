@@ -62,6 +62,11 @@ export interface RunOptions extends SpendOptions {
    * @internal
    */
   readonly detachChildren?: boolean;
+  /**
+   * The command's options, which history keeps for the inspector's `june resume` line.
+   * @internal
+   */
+  readonly commandFlags?: readonly string[];
   /** Watch the run from outside, as `june/otel` does. */
   readonly observers?: readonly Observer[];
 }
@@ -86,7 +91,7 @@ const NAMES = Object.keys({
 } satisfies Record<Exclude<keyof RunOptions, Unchecked>, true>);
 
 /** No near miss of an option that came later is refused: a program may pass that name today. */
-type Unchecked = "detachChildren" | "final" | "keepFailures" | "cache" | "code";
+type Unchecked = "detachChildren" | "commandFlags" | "final" | "keepFailures" | "cache" | "code";
 
 export function checkOptions(options: RunOptions): void {
   const { concurrency, maxSteps, maxSleepMs, store, runId, history } = options;

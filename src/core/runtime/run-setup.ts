@@ -121,7 +121,7 @@ export function addObservers({ options, actor, observers }: Run): void {
 
 /** The recorder of a stored run, unless that is to keep no history. */
 export function recordHistory(
-  { options, actor, observers }: Run,
+  { driver, options, lease, actor, records, observers }: Run,
   storage: Storage,
   given: Pick<RecordedRun, "clock" | "outline" | "facts">,
 ): Scoped<Recorder | undefined> {
@@ -133,12 +133,16 @@ export function recordHistory(
     const recorded: RecordedRun = {
       ...given,
       keepsPrompts: history.prompts ?? true,
+      terms: { prices: options.budget?.prices, flags: options.commandFlags },
+      value: lease ? undefined : () => driver.value(),
+      isToolWait: (id) => records.get("waits", id)?.kind === "tool",
       hasEnded: () => actor.ended,
       save: (change) => storage.save(change),
       fail: (error) => actor.fail(error),
     };
     const recorder = new Recorder(recorded, head);
     observers.add(recorder);
+    storage.onReplace = (change, before) => recorder.bodies.replaced(change, before);
     // A run that has parked has saved its history, and one that lost its lock has no end to record.
     yield* Effect.addFinalizer(() =>
       closing(actor, () => (storage.lease ? recorder.save(actor.ending) : recorder.stop())),

@@ -27,9 +27,13 @@ export class SavedRecords {
     for (const row of rows) this.apply(row);
   }
 
-  apply({ table, id, text }: Change): void {
-    if (text === undefined) this.#tables.get(table)?.delete(id);
-    else this.#tables.get(table)?.set(id, text);
+  /** Gives the text that the record had. */
+  apply({ table, id, text }: Change): string | undefined {
+    const texts = this.#tables.get(table);
+    const before = texts?.get(id);
+    if (text === undefined) texts?.delete(id);
+    else texts?.set(id, text);
+    return before;
   }
 
   texts(table: Table): ReadonlyMap<string, string> {

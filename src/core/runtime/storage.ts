@@ -9,6 +9,8 @@ import type { SavedRecords } from "./saved-records.js";
 
 /** Where a run saves: to its records at once and, while it has a lease, to its store soon after. */
 export class Storage {
+  /** Hears of each record that is replaced or deleted, with the text that it had. */
+  onReplace: ((change: Change, before: string) => void) | undefined;
   readonly #records: SavedRecords;
   readonly #commits: GroupCommit;
   #lease: Lease | undefined;
@@ -46,7 +48,8 @@ export class Storage {
 
   /** Results that have been paid for are written even after the lock is lost, if that can be done. */
   save(change: Change): void {
-    this.#records.apply(change);
+    const before = this.#records.apply(change);
+    if (before !== undefined) this.onReplace?.(change, before);
     if (this.#lease) this.#commits.add(change);
   }
 

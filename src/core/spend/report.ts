@@ -3,7 +3,11 @@ import type { PriceList } from "./price-list.js";
 import { byModel, merge, sumOf, type RequestGroups } from "./request-group.js";
 
 /** Sums groups up. `partial` says that there is more, of which they have no record. */
-export function summarize(groups: RequestGroups, prices: PriceList, partial = false): Usage {
+export function summarize(
+  groups: RequestGroups,
+  prices: Pick<PriceList, "costOf">,
+  partial = false,
+): Usage {
   let usd: number | null = 0;
   for (const group of groups) {
     const cost = prices.costOf(group);

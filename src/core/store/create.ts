@@ -48,6 +48,12 @@ export function createStore(backend: StoreBackend): Store {
 
     rows: (runId, table, ids) => readRows(gateway, runId, table, ids),
 
+    peek: async (runId, tables) =>
+      (await gateway.read(runId, { tables }, ({ run, rows }) => ({
+        rows,
+        openedAt: run.openedAt,
+      }))) ?? { rows: [] },
+
     recode: (runId, byId) =>
       transactUndriven(gateway, runId, { tables: ["steps"], ids: [...byId.keys()] }, (found) => {
         if (!found) throw notFound(runId);

@@ -99,11 +99,14 @@ export class Gateway {
   list(query: PageQuery): Promise<ListedRun<Run>[]> {
     return this.#call("read", async () => {
       const after = query.after && escapeId(query.after);
-      return (await listPage(this.#backend, { ...query, after })).map(({ runId, run, rows }) => ({
-        runId: unescape(runId),
-        run: parseRun(run),
-        rows: rows?.map(unescapeRow),
-      }));
+      const idPart = query.idPart && escapeId(query.idPart);
+      return (await listPage(this.#backend, { ...query, after, idPart })).map(
+        ({ runId, run, rows }) => ({
+          runId: unescape(runId),
+          run: parseRun(run),
+          rows: rows?.map(unescapeRow),
+        }),
+      );
     });
   }
 

@@ -73,6 +73,7 @@ function beginning(
       nonce: found?.run.nonce ?? randomToken(),
       input: found && input === undefined ? found.run.input : given,
       createdAt: found?.run.createdAt ?? now,
+      openedAt: now,
       updatedAt: now,
     };
     return { run, changes };

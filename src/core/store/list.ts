@@ -8,6 +8,7 @@ import type { ListedRun } from "../ports/store-backend.js";
 import type { RunFilter, RunSummary } from "../ports/store.js";
 import { type Gateway, NO_ROWS } from "./gateway.js";
 import { labels } from "./labels.js";
+import { hasIdPart } from "./page.js";
 import { byId, waitsOf } from "./rows.js";
 import { type CheckedFilter, checkFilter } from "./run-filter.js";
 import type { Run } from "./runs.js";
@@ -18,7 +19,9 @@ const WAITS = { tables: ["waits", "answers"] } as const;
 export async function listRuns(gateway: Gateway, given: RunFilter): Promise<RunSummary[]> {
   const filter = checkFilter(given);
   const summaries: RunSummary[] = [];
+  const hasPart = hasIdPart(filter.idPart);
   for await (const candidate of candidates(gateway, filter)) {
+    if (!hasPart(candidate.runId)) continue;
     const summary = await inspect(gateway, candidate);
     if (summary === undefined || !passes(summary, filter)) continue;
     summaries.push({ ...summary, waiting: await withChildren(gateway, summary.waiting) });

@@ -12,14 +12,25 @@ export function updatedAtOf({ details }: RunRow): number {
   return (JSON.parse(details) as { updatedAt: number }).updatedAt;
 }
 
+/** A test for ids that have `part`. It folds only A to Z, as `lower` does in both databases. */
+export function hasIdPart(part = ""): (runId: string) => boolean {
+  const pattern = part
+    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+    .replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+  const regExp = new RegExp(pattern);
+  return (runId) => regExp.test(runId);
+}
+
 /** What `listPage` gives, of runs that are in memory in their order of creation. */
 export function pageOf(runs: readonly DatedRun[], query: PageQuery): DatedRun[] {
   const { status, dueBefore, updatedBefore, newestFirst, after, limit = Infinity } = query;
-  const passes = ({ run, updatedAt, labels }: DatedRun): boolean =>
+  const hasPart = hasIdPart(query.idPart);
+  const passes = ({ runId, run, updatedAt, labels }: DatedRun): boolean =>
     (query.labels ?? []).every((label) => labels?.includes(label) ?? true) &&
     (status === undefined || run.status === status) &&
     (dueBefore === undefined || isDue(run, dueBefore)) &&
-    (updatedBefore === undefined || updatedAt < updatedBefore);
+    (updatedBefore === undefined || updatedAt < updatedBefore) &&
+    hasPart(runId);
 
   const ordered = newestFirst ? runs.toReversed() : runs;
   const start = after === undefined ? 0 : ordered.findIndex(({ runId }) => runId === after) + 1;

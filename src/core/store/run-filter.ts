@@ -12,7 +12,7 @@ export interface CheckedFilter extends RunFilter {
 }
 
 export function checkFilter(filter: RunFilter): CheckedFilter {
-  const { runId, status, tags, newestFirst, limit, after } = filter;
+  const { runId, idPart, status, tags, newestFirst, limit, after } = filter;
   if (status !== undefined && !STATUSES.includes(status)) {
     throw new UsageError(
       `No run has the status ${quote(status)}. Use one of ${STATUSES.join(", ")}.`,
@@ -28,7 +28,7 @@ export function checkFilter(filter: RunFilter): CheckedFilter {
   }
   const dueBefore = toTime(filter.dueBefore, "dueBefore");
   const updatedBefore = toTime(filter.updatedBefore, "updatedBefore");
-  return { runId, status, tags, dueBefore, updatedBefore, newestFirst, limit, after };
+  return { runId, idPart, status, tags, dueBefore, updatedBefore, newestFirst, limit, after };
 }
 
 function toTime(given: number | Date | undefined, name: string): number | undefined {

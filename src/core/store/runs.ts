@@ -21,6 +21,7 @@ export interface Run extends Omit<RunRow, "details">, Standing {
   /** It is no run, but a time that the store keeps in `wakeAt`. */
   readonly isBookmark?: true;
   readonly createdAt: number;
+  readonly openedAt?: number;
   readonly updatedAt: number;
 }
 

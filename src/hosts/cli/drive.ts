@@ -7,7 +7,7 @@ import { trackerOf } from "./code.js";
 import type { ExitCode } from "./command.js";
 import type { Job } from "./job.js";
 import { loadWorkflow } from "./load/workflow.js";
-import { type RunFlags, runOptionsOf } from "./run-flags.js";
+import { optionWords, type RunFlags, runOptionsOf } from "./run-flags.js";
 import { ECHO_MS } from "./signals.js";
 import type { StoreFlag } from "./store.js";
 import { cacheWarning } from "./view/cache-warning.js";
@@ -27,7 +27,13 @@ type DriveFlags = RunFlags & StoreFlag & { readonly fresh?: boolean };
 export async function drive(job: Job, runId: string, given: DriveFlags): Promise<ExitCode> {
   const flags = given.fresh ? askingAgain(given) : given;
   const code = await trackerOf(flags);
-  const options: RunOptions = { ...runOptionsOf(flags), code, runId, input: job };
+  const options: RunOptions = {
+    ...runOptionsOf(flags),
+    code,
+    runId,
+    input: job,
+    commandFlags: optionWords(flags),
+  };
   const progress = new Progress(runId);
   const view = await createView(progress);
   redirectConsole(view.log);

@@ -1,17 +1,18 @@
 import { UsageError } from "../../core/data/errors.js";
 import type { Store } from "../../core/ports/store.js";
+import { checkBudget } from "../../core/spend/options.js";
 import { serveInspector } from "../inspector/server.js";
-import { type FlagValues, numberFlag } from "./command.js";
+import { commandLine, type FlagValues, numberFlag } from "./command.js";
 import { isJob } from "./job.js";
-import { resumeCommand } from "./resume-command.js";
-import type { StoreFlag } from "./store.js";
+import { type pricesFlag, pricesOf } from "./prices.js";
+import { type StoreFlag, storeWords } from "./store.js";
 import { note, print } from "./view/text.js";
 
 export const portFlag = {
   port: { value: "<n>", help: "The inspector's port on 127.0.0.1 (default: a free one)" },
 } as const;
 
-type Flags = FlagValues<typeof portFlag> & StoreFlag;
+type Flags = FlagValues<typeof portFlag & typeof pricesFlag> & StoreFlag;
 
 export function portOf(flags: Flags): number | undefined {
   const port = numberFlag("port", flags.port);
@@ -25,9 +26,12 @@ export async function withInspector(
   flags: Flags,
   use: () => Promise<unknown>,
 ): Promise<void> {
+  const { prices } = checkBudget({ prices: pricesOf(flags) });
   const inspector = await serveInspector(store, {
     port: portOf(flags),
-    resumeCommand: ({ runId, input }) => (isJob(input) ? resumeCommand(runId, flags) : undefined),
+    prices,
+    resumeCommand: ({ runId, input }, kept) =>
+      isJob(input) ? commandLine("resume", runId, ...storeWords(flags), ...kept) : undefined,
   }).catch((error: NodeJS.ErrnoException) => {
     throw new UsageError(`Could not listen (${error.message}). Choose another --port.`);
   });

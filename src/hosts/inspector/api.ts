@@ -1,74 +1,88 @@
 import { quote, RunNotFoundError, UsageError } from "../../core/data/errors.js";
-import type { Row, StepEntry } from "../../core/data/snapshot.js";
+import type { PauseRecord, StepEntry } from "../../core/data/snapshot.js";
 import { decodeValue } from "../../core/data/value.js";
-import type { Wait } from "../../core/data/wait.js";
-import { readPrompt } from "../../core/history/prompts.js";
+import { isDue, isQuestion } from "../../core/data/wait.js";
+import { bodyIds, type Head, HEAD_ID, type ValueBody } from "../../core/history/format.js";
 import type { RunSummary, Store } from "../../core/ports/store.js";
-import type { Api } from "./protocol.js";
+import { decodeSpend } from "../../core/spend/format.js";
+import type { PriceList } from "../../core/spend/price-list.js";
+import { jobOf, RESULT_ID } from "../fleet/job.js";
+import { showAttempt, showEntry } from "./attempts.js";
+import { pricingOf } from "./pricing.js";
+import type { Api, ListedRun } from "./protocol.js";
+import { recordOf } from "./records.js";
+import { storedRun } from "./stored-steps.js";
+import { showWaits } from "./waits.js";
 
-/** A run may have thousands of waits. The rest are shown with their steps. */
-const MAX_SHOWN_WAITS = 20;
+const RUNS_IN_PAGE = 50;
 
 export interface ApiOptions {
-  /** The command that goes on with a parked run, if there is one. */
-  readonly resumeCommand?: (run: RunSummary) => string | undefined;
+  /** The command that goes on with a run, if there is one. `flags` are those that it last had. */
+  readonly resumeCommand?: (run: RunSummary, flags: readonly string[]) => string | undefined;
+  /** For a model that none of a run's starts had a price for. By default, the list prices. */
+  readonly prices?: PriceList;
 }
 
 /** The page's view of a store. It keeps no state, and takes no run's lock. */
-export function createApi(store: Store, { resumeCommand }: ApiOptions): Api {
+export function createApi(store: Store, { resumeCommand, prices }: ApiOptions): Api {
   async function find(runId: string): Promise<RunSummary> {
     const [run] = await store.list({ runId: text("runId", runId) });
     if (run === undefined) throw new RunNotFoundError(`The store has no run ${quote(runId)}.`);
     return run;
   }
 
-  async function record<T>(runId: string, table: Row["table"], id: string): Promise<T | undefined> {
-    const [row] = await store.rows(runId, table, [text("id", id)]);
-    return row && (JSON.parse(row.text) as T);
-  }
+  const headOf = (runId: string): Promise<Head | undefined> =>
+    recordOf(store, runId, "history", HEAD_ID);
 
   return {
-    async runs() {
-      const runs = (await store.list()).map(({ runId, status, updatedAt, waiting }) => ({
-        runId,
-        status,
-        updatedAt,
-        questions: waiting.filter(isQuestion).length,
-      }));
-      return { runs: runs.toReversed() };
+    async runs({ idPart = "", status, tags, limit = RUNS_IN_PAGE }) {
+      const search = { idPart: text("idPart", idPart) || undefined, status, tags };
+      const runs = await store.list({ ...search, newestFirst: true, limit: limit + 1 });
+      return { runs: runs.slice(0, limit).map(toListed), hasMore: runs.length > limit };
     },
 
     async run({ runId, after }) {
       // The summary is read first, so that a run is never shown as ended without its last rows.
       const run = await find(runId);
-      const waits = run.waiting.toSorted((a, b) => Number(isQuestion(b)) - Number(isQuestion(a)));
+      const { waiting, ...summary } = run;
+      const [rows, spend, head] = await Promise.all([
+        store.history(runId, text("after", after)),
+        store.rows(runId, "spend"),
+        headOf(runId),
+      ]);
+      const lifetime = decodeSpend(new Map(spend.map((row) => [row.id, row.text])));
+      const command = resumeCommand?.(run, head?.flags ?? []);
       return {
         run: {
-          ...run,
-          waiting: waits.slice(0, MAX_SHOWN_WAITS),
-          waitCount: waits.length,
-          resumeCommand: resumeCommand?.(run),
+          ...summary,
+          ...toListed(run),
+          waitCount: waiting.length,
+          usage: pricingOf(head, prices)(lifetime),
+          hasWorker: jobOf(run.input) !== undefined,
+          ...(command && { resume: { command, hasOptions: head?.flags !== undefined } }),
         },
-        rows: await store.history(runId, text("after", after)),
+        rows,
       };
     },
 
-    saved: async ({ runId }) => ({ ids: Object.keys((await store.snapshot(runId))?.steps ?? {}) }),
+    stored: async ({ runId }) => storedRun(store, runId, pricingOf(await headOf(runId), prices)),
+
+    async value({ runId }) {
+      const entry = await recordOf<StepEntry>(store, runId, "steps", RESULT_ID);
+      if (entry?.cacheKey === RESULT_ID) return { value: decodeValue(entry) };
+      return (await recordOf<ValueBody>(store, runId, "history", bodyIds.value)) ?? {};
+    },
 
     async step({ runId, id }) {
-      const { waiting } = await find(runId);
-      const own = waiting.filter(({ stepId }) => stepId === id);
-      const inside = waiting.filter(({ stepId }) => stepId.startsWith(`${id}/`));
-      const entry = await record<StepEntry>(runId, "steps", id);
-      return {
-        saved: entry && { result: decodeValue(entry), cacheKey: entry.cacheKey },
-        waiting: [...own, ...inside.slice(0, MAX_SHOWN_WAITS)],
-      };
+      const entry = await recordOf<StepEntry>(store, runId, "steps", text("id", id));
+      const pause = await recordOf<PauseRecord>(store, runId, "pauses", id);
+      return { saved: entry && showEntry(entry), failure: pause?.failure };
     },
 
-    async prompt({ runId, chunk, attempt }) {
-      return { asked: await readPrompt(store, runId, chunk, attempt) };
-    },
+    attempt: (query) => showAttempt(store, query),
+
+    waits: async ({ runId, stepId, shown = [] }) =>
+      showWaits(store, await find(runId), stepId, shown),
 
     async answer({ runId, id, token, value }) {
       // A changed request keeps its id, and nobody must approve what they have not read.
@@ -78,8 +92,10 @@ export function createApi(store: Store, { resumeCommand }: ApiOptions): Api {
   };
 }
 
-function isQuestion({ kind }: Wait): boolean {
-  return kind !== "sleep" && kind !== "child";
+function toListed({ runId, status, wakeAt, updatedAt, waiting }: RunSummary): ListedRun {
+  const now = Date.now();
+  const questions = waiting.filter((wait) => isQuestion(wait) && !isDue(wait, now)).length;
+  return { runId, status, wakeAt, updatedAt, questions };
 }
 
 function text(name: string, value: unknown): string {

@@ -11,9 +11,9 @@ type Found = { readonly number: string } & (Row | { table: null; id: string; tex
 const WITH_ROWS: readonly RunRow["status"][] = ["waiting", "failed", "aborted"];
 
 export async function selectPage(query: Query, page: PageQuery): Promise<ListedRun[]> {
-  const { status, dueBefore, updatedBefore, labels = [], newestFirst, after, limit } = page;
+  const { idPart, status, dueBefore, updatedBefore, labels = [], newestFirst, after, limit } = page;
   const hasLabels = labels.map(
-    (_, at) => `AND number IN (SELECT run FROM june_labels WHERE label = $${7 + at})`,
+    (_, at) => `AND number IN (SELECT run FROM june_labels WHERE label = $${8 + at})`,
   );
   const order = `ORDER BY number ${newestFirst ? "DESC" : ""}`;
   const found = await query<Found>(
@@ -23,6 +23,7 @@ export async function selectPage(query: Query, page: PageQuery): Promise<ListedR
          AND ($2::float8 IS NULL OR wake_at <= $2)
          AND ($3::float8 IS NULL OR ${UPDATED_AT} < $3)
          AND ($4::text IS NULL OR number ${newestFirst ? "<" : ">"} (SELECT number FROM june_runs WHERE key = $4))
+         AND ($7::text IS NULL OR strpos(lower(coalesce(long_id, key) COLLATE "C"), lower($7 COLLATE "C")) > 0)
          ${hasLabels.join(" ")}
        ${order} LIMIT $5
      )
@@ -33,7 +34,7 @@ export async function selectPage(query: Query, page: PageQuery): Promise<ListedR
        WHERE run = number AND kind IN ('waits', 'answers') OFFSET 0 -- so that no plan scans all records
      ) record WHERE status = ANY ($6)
      ${order}, "table" NULLS FIRST`,
-    [status, dueBefore, updatedBefore, after && keyFor(after), limit, WITH_ROWS, ...labels],
+    [status, dueBefore, updatedBefore, after && keyFor(after), limit, WITH_ROWS, idPart, ...labels],
   );
   const runs: ListedRun[] = [];
   for (const { table, id, text } of found) {

@@ -19,6 +19,7 @@ export function selectPage(db: Database, query: PageQuery): NumberedRun[] {
   const tests = [
     ["lead.label = ?", leading],
     ["status = ?", status],
+    ["instr(lower(id), lower(?))", query.idPart],
     ["wake_at <= ?", dueBefore],
     [`${UPDATED_AT} < ?`, updatedBefore],
     [`${order} ${newestFirst ? "<" : ">"} (SELECT number FROM runs WHERE id = ?)`, after],

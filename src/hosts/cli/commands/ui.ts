@@ -1,12 +1,13 @@
 import { defineCommand } from "../command.js";
 import { portFlag, portOf, withInspector } from "../inspector.js";
+import { pricesFlag } from "../prices.js";
 import { stopSignal } from "../signals.js";
 import { storeFlag, withStore } from "../store.js";
 import { note } from "../view/text.js";
 
 export const command = defineCommand({
   args: [],
-  flags: { ...portFlag, ...storeFlag },
+  flags: { ...portFlag, ...pricesFlag, ...storeFlag },
   async run(_, flags) {
     portOf(flags);
     await withStore(flags, (store) => {

@@ -13,6 +13,8 @@ interface ListProps<T> {
   readonly onSelect: (item: T) => void;
   /** Gets the keys that don't move the selection, and says whether it used one. */
   readonly onKey?: (key: string, item: T) => boolean;
+  /** Called when the last row has come into view. */
+  readonly onEnd?: () => void;
   readonly aria?: (item: T) => { "aria-level": number; "aria-expanded"?: boolean };
   readonly children: (item: T) => ComponentChildren;
 }
@@ -69,6 +71,10 @@ export function List<T>(props: ListProps<T>): VNode {
     0,
     Math.min(Math.floor(view.top / rowHeight) - OVERSCAN, items.length - count),
   );
+  const isAtEnd = first + count >= items.length;
+  useLayoutEffect(() => {
+    if (isAtEnd) props.onEnd?.();
+  }, [isAtEnd, items.length]);
   return (
     <div
       ref={element}

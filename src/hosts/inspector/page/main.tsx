@@ -1,14 +1,9 @@
 /*! This page includes Preact: MIT License, Copyright (c) 2015-present Jason Miller. */
 import { render, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { call, useLoaded } from "./client.js";
-import { List } from "./list.js";
-import { Icon, Problem } from "./parts.js";
 import { RunPage } from "./run.js";
-import { ago, literal, plural } from "./words.js";
-
-const POLL_MS = 1500;
-const ROW_HEIGHT = 52;
+import { NO_SEARCH, Runs } from "./runs.js";
+import { Signature } from "./signature.js";
 
 /** What is selected. The address keeps it, so that a reload comes back to the same place. */
 interface Selected {
@@ -21,32 +16,35 @@ function selectedInAddress(): Selected {
 }
 
 function App(): VNode {
-  const { value, error } = useLoaded(() => call("runs", {}), undefined, POLL_MS);
-  const [selected, setSelected] = useState(selectedInAddress);
-  const newest = value?.runs[0]?.runId;
-  const { run, line } = selected;
+  const [{ run, line }, setSelected] = useState(selectedInAddress);
+  const [search, setSearch] = useState(NO_SEARCH);
+  const [isEmpty, setEmpty] = useState(false);
+
+  /** Each run is an entry in the browser's history, so Back goes to the one before. */
+  function select(run: string, line?: string): void {
+    const from = selectedInAddress().run ?? run;
+    const hash = `#${new URLSearchParams({ run, ...(line && { line }) }).toString()}`;
+    history[from === run ? "replaceState" : "pushState"](null, "", hash);
+    setSelected({ run, line });
+  }
+
+  function onNewest(newest: string | undefined): void {
+    setEmpty(newest === undefined);
+    if (newest !== undefined && selectedInAddress().run === undefined) select(newest);
+  }
 
   useEffect(() => {
-    if (run === undefined && newest !== undefined) setSelected({ run: newest });
-  }, [run, newest]);
+    if (run !== undefined) document.title = `${run} · June`;
+  }, [run]);
 
   useEffect(() => {
-    if (run === undefined) return;
-    document.title = `${run} · June`;
-    history.replaceState(
-      null,
-      "",
-      `#${new URLSearchParams({ run, ...(line && { line }) }).toString()}`,
-    );
-  }, [run, line]);
-
-  useEffect(() => {
-    addEventListener("hashchange", () => setSelected(selectedInAddress()));
+    addEventListener("popstate", () => setSelected(selectedInAddress()));
     addEventListener("keydown", (event) => {
-      const isTyping = (event.target as Element).matches("input, textarea");
+      const isTyping = (event.target as Element).matches("input, textarea, select");
+      const { run } = selectedInAddress();
       if (event.key === "Escape") {
         document.querySelector<HTMLElement>("[role=tree]")?.focus();
-        if (!isTyping) setSelected(({ run }) => ({ run }));
+        if (!isTyping && run !== undefined) select(run);
       } else if (event.key === "/" && !isTyping) {
         event.preventDefault();
         document.getElementById("search")?.focus();
@@ -57,37 +55,18 @@ function App(): VNode {
   return (
     <>
       <nav>
-        <header>
-          <img src="icon.svg" alt="" /> <strong>June</strong>
-          <span class="quiet">{value && plural(value.runs.length, "run")}</span>
-        </header>
-        <List
-          role="listbox"
-          label="Runs"
-          items={value?.runs ?? []}
-          rowHeight={ROW_HEIGHT}
+        <Runs
+          search={search}
+          onSearch={setSearch}
           selected={run}
-          keyOf={({ runId }) => runId}
-          onSelect={({ runId }) => setSelected({ run: runId })}
-        >
-          {({ runId, status, updatedAt, questions }) => (
-            <>
-              <Icon status={status} />
-              <span title={runId}>
-                <span class="id">{literal(runId)}</span>
-                <small>
-                  {questions > 0 ? `needs ${plural(questions, "answer")}` : status} ·{" "}
-                  {ago(updatedAt)}
-                </small>
-              </span>
-            </>
-          )}
-        </List>
+          onSelect={select}
+          onNewest={onNewest}
+        />
+        <Signature />
       </nav>
       {run === undefined ? (
         <main>
-          <Problem message={error} />
-          {value && newest === undefined && (
+          {isEmpty && (
             <p class="empty">
               There are no runs yet. Start one with <code>june run &lt;file&gt;</code>.
             </p>
@@ -98,7 +77,8 @@ function App(): VNode {
           key={run}
           runId={run}
           selected={line}
-          onSelect={(line) => setSelected({ run, line })}
+          onSelect={(line) => select(run, line)}
+          onTag={(tag) => setSearch({ ...NO_SEARCH, tag })}
         />
       )}
     </>

@@ -1,34 +1,35 @@
 import type { VNode } from "preact";
 import type { Start } from "../../../core/history/reader.js";
-import type { ShownRun } from "../protocol.js";
-import { Failure, Icon, Section, Value } from "./parts.js";
-import { type Answer, Waits } from "./wait.js";
-import { date, digits, plural, span } from "./words.js";
+import { call, useLoaded } from "./client.js";
+import type { RunState } from "./feed.js";
+import { Failure, Icon, Problem, Section, Value } from "./parts.js";
+import { isRecorded } from "./standing.js";
+import { Waits } from "./waits.js";
+import { date, plural, span } from "./words.js";
 
 const MAX_SHOWN_STARTS = 50;
 
 /** The run as a whole, which is shown while no step is selected. */
-export function Overview(props: {
-  run: ShownRun;
-  starts: readonly Start[];
-  answer: Answer;
-}): VNode {
-  const { run, starts } = props;
-  const hidden = run.waitCount - run.waiting.length;
+export function Overview({ state }: { state: RunState }): VNode {
+  const {
+    run,
+    history: { starts },
+  } = state;
   const unclosed = (start: Start): "running" | "interrupted" =>
     start === starts.at(-1) && run.status === "running" ? "running" : "interrupted";
   return (
     <>
+      <Waits runId={run.runId} />
       {run.error && <Failure error={run.error} />}
-      {run.waitCount > 0 && (
-        <Section title="Waiting for">
-          <Waits waits={run.waiting} answer={props.answer} />
-          {hidden > 0 && <p class="quiet">{digits(hidden)} more are shown with their steps.</p>}
-        </Section>
-      )}
+      {run.status === "done" && <Returned key={run.updatedAt} state={state} />}
       <Section title="Starts">
-        {starts.length === 0 && (
-          <p class="quiet">This run has no history, so only its finished steps are shown.</p>
+        {!isRecorded(state) && run.status !== "running" && (
+          <p class="quiet">
+            {starts.length === 0
+              ? "This run has no history"
+              : "History ends before its latest start"}
+            , so its steps are shown as the store has them.
+          </p>
         )}
         {starts.slice(-MAX_SHOWN_STARTS).map((start) => (
           <div class="attempt">
@@ -59,5 +60,22 @@ export function Overview(props: {
         <kbd>Esc</kbd> back here
       </p>
     </>
+  );
+}
+
+function Returned({ state }: { state: RunState }): VNode {
+  const { run, history } = state;
+  const { value: body = {}, error } = useLoaded(
+    () => call("value", { runId: run.runId }),
+    undefined,
+  );
+  const { start, value, problem } = body;
+  const isLatest =
+    start === undefined || (isRecorded(state) && start === history.starts.at(-1)?.number);
+  if (!isLatest || (problem ?? value) === undefined) return <Problem message={error} />;
+  return (
+    <Section title="Value">
+      {problem ? <p class="quiet">It was not kept. {problem}</p> : <Value value={value} />}
+    </Section>
   );
 }

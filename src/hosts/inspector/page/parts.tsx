@@ -2,7 +2,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { ErrorInfo } from "../../../core/data/errors.js";
-import type { Status } from "./model.js";
+import { type Mark, marksOf } from "./filter.js";
+import type { Status, Step } from "./standing.js";
 import { digits, literal } from "./words.js";
 
 const PREVIEW_LENGTH = 10_000;
@@ -17,7 +18,26 @@ const GLYPHS: Record<Status, string> = {
   interrupted: "M8 4.8v3.8M8 11.2v.1",
   aborted: "M5.2 8h5.6",
   queued: "M8 8v.1",
+  answered: "M4.8 8h6.4M8.6 5.4L11.2 8l-2.6 2.6",
+  expired: "M8 4.6V8l2.2 1.6",
+  dropped: "M5.4 10.6l5.2-5.2",
 };
+
+export const MARK_NAMES: Record<Mark, string> = {
+  cached: "from the cache",
+  edited: "edited code",
+  final: "final",
+};
+
+export function Marks({ step }: { step: Step }): VNode {
+  return (
+    <>
+      {marksOf(step).map((mark) => (
+        <span class={`mark ${mark}`}>{MARK_NAMES[mark]}</span>
+      ))}
+    </>
+  );
+}
 
 export function Icon({ status }: { status: Status }): VNode {
   return (
@@ -41,15 +61,20 @@ export function Section(props: { title: string; children: ComponentChildren }): 
   );
 }
 
-/** A string as it is, and any other value as JSON. A long one is cut until the reader asks. */
+/** A string as it is, and any other value as JSON. */
+export function textOf(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2);
+}
+
+/** A long value is cut until the reader asks. */
 export function Value({ value, label }: { value: unknown; label?: string }): VNode {
   const [isWhole, setWhole] = useState(false);
   const isText = typeof value === "string";
-  const text = useMemo(() => (isText ? value : JSON.stringify(value ?? null, null, 2)), [value]);
+  const text = useMemo(() => textOf(value), [value]);
   const isCut = !isWhole && text.length > PREVIEW_LENGTH;
   return (
     <div class="value">
-      {label && <span class="label">{label}</span>}
+      {label && <span class="label">{literal(label)}</span>}
       <pre class={isText ? "prose" : undefined}>
         {literal(isCut ? text.slice(0, PREVIEW_LENGTH) : text)}
       </pre>
@@ -68,10 +93,14 @@ export function Failure({ error }: { error: ErrorInfo }): VNode {
   );
 }
 
-export function Problem({ message }: { message: string | undefined }): VNode | null {
-  return message === undefined ? null : (
-    <p class="notice failed" role="alert">
-      {message}
-    </p>
+export function Problem({ message }: { message: string | undefined }): VNode {
+  return (
+    <>
+      {message !== undefined && (
+        <p class="notice failed" role="alert">
+          {message}
+        </p>
+      )}
+    </>
   );
 }

@@ -1,61 +1,76 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { isDue } from "../../../core/data/wait.js";
-import type { ShownRun } from "../protocol.js";
+import { savedBy, sumOf } from "./amounts.js";
 import { axisOf } from "./axis.js";
-import { call, useLoaded } from "./client.js";
+import { useLoaded } from "./client.js";
 import { follow, type RunState } from "./feed.js";
-import { usagesOf } from "./model.js";
+import { Outlook } from "./outlook.js";
 import { Overview } from "./overview.js";
 import { Badge, Problem } from "./parts.js";
 import { StepPane } from "./step.js";
 import { Tree } from "./tree.js";
-import type { Answer } from "./wait.js";
-import { date, literal, plural, spending } from "./words.js";
+import { cost, date, literal, plural, spending } from "./words.js";
 
 const POLL_MS = 500;
 
 interface RunProps {
-  readonly runId: string;
   /** The key of the selected line. */
   readonly selected: string | undefined;
   readonly onSelect: (key: string | undefined) => void;
+  readonly onTag: (tag: string) => void;
 }
 
-export function RunPage({ runId, selected, onSelect }: RunProps): VNode {
+export function RunPage({ runId, ...props }: RunProps & { runId: string }): VNode {
   const [refresh] = useState(() => follow(runId));
-  const [answers, setAnswers] = useState(0);
-  const { value, error } = useLoaded(refresh, answers, POLL_MS);
-
-  const answer: Answer = async ({ id, token }, value) => {
-    await call("answer", { runId, id, token, value }).finally(() => setAnswers((n) => n + 1));
-  };
-
+  const { value, error } = useLoaded(refresh, undefined, POLL_MS);
   return (
     <main>
-      <Problem message={error} />
-      {value && <Run {...value} selected={selected} onSelect={onSelect} answer={answer} />}
+      {value ? <Run state={value} error={error} {...props} /> : <Problem message={error} />}
     </main>
   );
 }
 
-function Run(props: RunState & Omit<RunProps, "runId"> & { answer: Answer }): VNode {
-  const { run, history, lines, selected, onSelect, answer } = props;
+/** Nothing above the details changes its height, or a request would move under the pointer. */
+function Run(props: RunProps & { state: RunState; error: string | undefined }): VNode {
+  const { state, selected, onSelect } = props;
+  const { run, history, lines } = state;
   const { starts } = history;
   const now = run.status === "running" ? Date.now() : undefined;
   const isWaiting = run.waitCount > 0 || run.status === "waiting";
   const axis = useMemo(() => axisOf(starts, now, isWaiting), [run]);
-  const used = useMemo(() => spending([...history.attempts.values()].flatMap(usagesOf)), [lines]);
+  const used = run.usage.requests > 0 && sumOf([run.usage]);
+  const saved = useMemo(() => savedBy(lines), [lines]);
   const step = lines.find(({ key }) => key === selected)?.step;
   return (
     <>
       <header>
-        <h1>{literal(run.runId)}</h1>
-        <p class="facts">
+        <div class="title">
+          <h1 title={run.runId}>{literal(run.runId)}</h1>
           <Badge status={run.status} />
-          <span>{date(run.createdAt)}</span>
+          {Object.entries(run.tags ?? {})
+            .map((tag) => tag.join("="))
+            .map((tag) => (
+              <button
+                class="mark"
+                title="Find the runs with this tag"
+                onClick={() => props.onTag(tag)}
+              >
+                {literal(tag)}
+              </button>
+            ))}
+        </div>
+        <p class="facts">
+          {used && <span title="Over all of its starts">{spending(used)}</span>}
+          {saved && (
+            <span
+              class="saving reused"
+              title="What the results that its latest start reused had cost"
+            >
+              Reuse saved {cost(saved)}
+            </span>
+          )}
           {starts.length > 0 && <span>{plural(starts.length, "start")}</span>}
-          {used && <span>{used}</span>}
+          <span>{date(run.createdAt)}</span>
         </p>
         {step && (
           <button onClick={() => onSelect(undefined)}>
@@ -63,52 +78,18 @@ function Run(props: RunState & Omit<RunProps, "runId"> & { answer: Answer }): VN
           </button>
         )}
       </header>
-      <div role="status">
-        <Outlook run={run} />
-      </div>
       <div class="panes">
-        <Tree lines={lines} axis={axis} selected={selected} onSelect={onSelect} />
+        <div class="tree">
+          <Problem message={props.error} />
+          <div role="status">
+            <Outlook run={run} />
+          </div>
+          <Tree lines={lines} axis={axis} selected={selected} onSelect={onSelect} />
+        </div>
         <aside id="details" key={step?.id} aria-label="Details" tabIndex={0}>
-          {step ? (
-            <StepPane run={run} step={step} answer={answer} />
-          ) : (
-            <Overview run={run} starts={starts} answer={answer} />
-          )}
+          {step ? <StepPane state={state} step={step} /> : <Overview state={state} />}
         </aside>
       </div>
     </>
-  );
-}
-
-/** How a run that has stopped, or waits, goes on. */
-function Outlook({ run }: { run: ShownRun }): VNode | null {
-  const { status, waitCount, resumeCommand } = run;
-  if (status === "running" && waitCount > 0) {
-    return (
-      <p class="notice waiting">
-        A process has this run open, so it goes on by itself once a wait ends.
-      </p>
-    );
-  }
-  if (status === "running" || status === "done") return null;
-  const how = resumeCommand ? <code>{resumeCommand}</code> : "its program again, with this run id";
-  if (status !== "waiting") {
-    const why =
-      status === "interrupted"
-        ? "Its process died"
-        : `This run ${status === "failed" ? status : "was aborted"}`;
-    return (
-      <p class={`notice ${status}`}>
-        {why}. Its finished steps are saved. To go on, run {how}.
-      </p>
-    );
-  }
-  return isDue(run, Date.now()) ? (
-    <p class="notice running">
-      Ready to go on. A worker that watches this store picks it up by itself. Without one, run {how}
-      .
-    </p>
-  ) : (
-    <p class="notice waiting">Parked until a wait ends. No process needs to run meanwhile.</p>
   );
 }

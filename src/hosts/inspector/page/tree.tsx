@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Attempt } from "../../../core/history/reader.js";
 import type { Axis } from "./axis.js";
+import { countChips, type Filter, isMark, matching, visible } from "./filter.js";
 import { List } from "./list.js";
-import { type TreeLine, type Status, type Step, countByStatus, visible } from "./model.js";
-import { Icon } from "./parts.js";
+import type { TreeLine } from "./model.js";
+import { Icon, MARK_NAMES, Marks } from "./parts.js";
+import { Bars, extent, timeOf } from "./timeline.js";
 import { date, digits, literal, span } from "./words.js";
 
 const ROW_HEIGHT = 28;
-const MAX_BARS = 100;
 
 interface TreeProps {
   readonly lines: readonly TreeLine[];
@@ -20,12 +20,12 @@ interface TreeProps {
 /** The tree with its filters, and beside each step its attempts on the timeline. */
 export function Tree({ lines, axis, selected, onSelect }: TreeProps): VNode {
   const [text, setText] = useState("");
-  const [status, setStatus] = useState<Status>();
+  const [chip, setChip] = useState<Filter["chip"]>();
   const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
-  const counts = useMemo(() => [...countByStatus(lines)], [lines]);
+  const counts = useMemo(() => [...countChips(lines)], [lines]);
   const shown = useMemo(
-    () => visible(lines, { text, status, collapsed }),
-    [lines, text, status, collapsed],
+    () => visible(lines, { text, chip }, collapsed),
+    [lines, text, chip, collapsed],
   );
 
   const isOpen = (line: TreeLine): boolean => line.hasChildren && !collapsed.has(line.key);
@@ -45,8 +45,16 @@ export function Tree({ lines, axis, selected, onSelect }: TreeProps): VNode {
     return true;
   }
 
+  function selectFirstMatch(): void {
+    const matches = matching(lines, { text, chip });
+    const first = matches.find(({ step }) => step) ?? matches[0];
+    if (first === undefined) return;
+    onSelect(first.key);
+    document.querySelector<HTMLElement>("[role=tree]")?.focus();
+  }
+
   return (
-    <div class="tree">
+    <>
       <div class="toolbar">
         <input
           id="search"
@@ -55,17 +63,19 @@ export function Tree({ lines, axis, selected, onSelect }: TreeProps): VNode {
           placeholder="Filter by id   /"
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
+          onKeyDown={({ key }) => key === "Enter" && selectFirstMatch()}
         />
         {counts
-          .filter(([each, count]) => count > 0 || each === status)
+          .filter(([each, count]) => count > 0 || each === chip)
           .map(([each, count]) => (
             <button
               key={each}
-              class="chip"
-              aria-pressed={each === status}
-              onClick={() => setStatus(each === status ? undefined : each)}
+              class={isMark(each) ? `chip ${each}` : "chip"}
+              aria-pressed={each === chip}
+              onClick={() => setChip(each === chip ? undefined : each)}
             >
-              <Icon status={each} /> {digits(count)} {each}
+              {!isMark(each) && <Icon status={each} />} {digits(count)}{" "}
+              {isMark(each) ? MARK_NAMES[each] : each}
             </button>
           ))}
       </div>
@@ -103,7 +113,7 @@ export function Tree({ lines, axis, selected, onSelect }: TreeProps): VNode {
           </>
         )}
       </List>
-    </div>
+    </>
   );
 }
 
@@ -117,46 +127,7 @@ function Name({ line, onToggle }: { line: TreeLine; onToggle: () => void }): VNo
       {!step && <span class="type">{type}</span>}
       {id !== undefined && <span class="id">{literal(id)}</span>}
       <small>{step ? step.kind !== "function" && step.kind : below > 0 && digits(below)}</small>
+      {step && <Marks step={step} />}
     </span>
   );
-}
-
-function timeOf({ status, attempts }: Step): string {
-  const last = attempts.at(-1);
-  if (status === "running" && last) return span(Date.now() - last.from);
-  const hasEnded = status === "done" || status === "failed" || status === "aborted";
-  if (!hasEnded || last?.to === undefined) return hasEnded ? "" : status;
-  // A step that went on from a wait has taken as long as its wait.
-  const first = attempts.findLast(({ resumed }) => !resumed) ?? last;
-  return span((last.waitedUntil?.at ?? last.to) - first.from);
-}
-
-function Bars({ step, axis }: { step: Step; axis: Axis }): VNode {
-  const { attempts, status } = step;
-  function barsOf(attempt: Attempt, next: Attempt | undefined): VNode[] {
-    const { from, to, start, end, waitedUntil } = attempt;
-    const left = axis.place(from, start);
-    const right = axis.place(to ?? Infinity, start);
-    const unended = !next && status === "running" ? status : "interrupted";
-    const look = waitedUntil ? "waiting" : (end ?? unended);
-    const bar = <i class={`bar ${look}`} style={extent(left, right)} />;
-    if (look !== "waiting") return [bar];
-    const until = waitedUntil ?? (next && { at: next.from, start: next.start });
-    const waited = extent(right, until ? axis.place(until.at, until.start) : 1);
-    return [<i class="bar thin waiting" style={waited} />, bar];
-  }
-  const shown = attempts.slice(-MAX_BARS);
-  const latest = axis.stretches.find(({ start }) => start === axis.stretches.at(-1)?.start);
-  return (
-    <>
-      {shown.flatMap((attempt, at) => barsOf(attempt, shown[at + 1]))}
-      {status === "reused" && latest && (
-        <i class="bar dot reused" style={extent(latest.left, latest.left)} />
-      )}
-    </>
-  );
-}
-
-function extent(from: number, to: number): { left: string; width: string } {
-  return { left: `${from * 100}%`, width: `${(to - from) * 100}%` };
 }

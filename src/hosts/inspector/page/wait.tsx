@@ -1,9 +1,12 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { errorInfo } from "../../../core/data/errors.js";
-import type { BatchProgress, Wait } from "../../../core/data/wait.js";
+import { isQuestion, type Wait } from "../../../core/data/wait.js";
+import type { Fate } from "../protocol.js";
 import { Problem, Value } from "./parts.js";
-import { date, digits, literal, plural } from "./words.js";
+import { signature } from "./signature.js";
+import { Verdict } from "./verdict.js";
+import { date, literal } from "./words.js";
 
 export type Answer = (wait: Wait, value: unknown) => Promise<void>;
 
@@ -16,73 +19,74 @@ const TITLES = {
   batch: "Batch",
 } as const;
 
-/** A request that changes gets a new card, so no edit carries over to it. */
-export function Waits(props: { waits: readonly Wait[]; answer: Answer }): VNode {
-  return (
-    <>
-      {props.waits.map((wait) =>
-        wait.batch ? (
-          <BatchCard key={wait.id} batch={wait.batch} wakeAt={wait.wakeAt} />
-        ) : (
-          <WaitCard key={wait.token} wait={wait} answer={props.answer} />
-        ),
-      )}
-    </>
-  );
-}
-
-function BatchCard({ batch, wakeAt }: { batch: BatchProgress; wakeAt: Wait["wakeAt"] }): VNode {
-  const { provider, id, requests, done } = batch;
-  const size = plural(requests, "request");
-  return (
-    <fieldset class="wait" aria-label={`${TITLES.batch} at ${provider}`}>
-      <header>
-        <strong>{TITLES.batch}</strong> <code>{literal(`${provider} ${id ?? ""}`)}</code>
-      </header>
-      <progress max={requests} value={done} aria-label="Requests done" />
-      <p>
-        {id === undefined
-          ? `Its ${size} may have reached the provider.`
-          : `${digits(done)} of ${size} done.`}
-      </p>
-      {wakeAt !== undefined && <p class="quiet">Due to be asked about on {date(wakeAt)}.</p>}
-    </fieldset>
-  );
-}
-
-function WaitCard({ wait, answer }: { wait: Wait; answer: Answer }): VNode {
+export function WaitCard(props: { wait: Wait; fate?: Fate; answer: Answer }): VNode {
+  const { wait, fate, answer } = props;
   const { kind, stepId, toolName, input, request, wakeAt } = wait;
   /** The JSON that is being written: a message, or a tool's corrected input. */
   const [draft, setDraft] = useState(kind === "receive" ? "" : undefined);
   const [reason, setReason] = useState("");
-  const [problem, setProblem] = useState<string>();
+  const [refusal, setRefusal] = useState<{ of: string; message: string }>();
   const [isSent, setSent] = useState(false);
+  const card = useRef<HTMLFieldSetElement>(null);
+  const openHeight = useRef<number | undefined>(undefined);
+  useLayoutEffect(() => {
+    if (!fate) openHeight.current = card.current?.getBoundingClientRect().height;
+  });
 
-  async function send(click: MouseEvent, value: () => unknown): Promise<void> {
-    // The second half of a double click would land on the next request, which has moved up.
-    if (click.detail > 1) return;
+  async function send(what: string, value: () => unknown): Promise<void> {
     setSent(true);
-    setProblem(undefined);
+    setRefusal(undefined);
     try {
       await answer(wait, value());
       document.getElementById("details")?.focus();
     } catch (error) {
-      setProblem(errorInfo(error).message);
+      setRefusal({ of: what, message: errorInfo(error).message });
       setSent(false);
     }
   }
 
-  const decide =
-    (approved: boolean) =>
-    (click: MouseEvent): void =>
-      void send(click, () => ({
-        approved,
-        reason: reason || undefined,
-        input: approved && draft !== undefined ? parse(draft) : undefined,
-      }));
+  const decide = (approved: boolean) => (): void =>
+    void send(approved ? "approval" : "denial", () => ({
+      approved,
+      reason: reason || undefined,
+      by: signature(),
+      input: approved && draft !== undefined ? parse(draft) : undefined,
+    }));
+
+  const toggleDraft = (): void =>
+    setDraft(draft === undefined ? literal(JSON.stringify(input, null, 2)) : undefined);
+
+  const actions =
+    kind === "receive" ? (
+      <button class="primary" onClick={() => void send("message", () => parse(draft ?? ""))}>
+        Send
+      </button>
+    ) : (
+      <>
+        <input
+          aria-label="Reason"
+          placeholder="Reason (optional)"
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+        />
+        {kind === "tool" && (
+          <button onClick={toggleDraft}>{draft === undefined ? "Edit" : "Revert"}</button>
+        )}
+        <button onClick={decide(false)}>Deny</button>
+        <button class="primary" onClick={decide(true)}>
+          Approve
+        </button>
+      </>
+    );
 
   return (
-    <fieldset class="wait" disabled={isSent} aria-label={`${TITLES[kind]} for ${stepId}`}>
+    <fieldset
+      ref={card}
+      class={fate ? "wait closed" : "wait"}
+      style={{ height: fate && openHeight.current && `${openHeight.current}px` }}
+      disabled={isSent || fate !== undefined}
+      aria-label={`${TITLES[kind]} for ${stepId}`}
+    >
       <header>
         <strong>{TITLES[kind]}</strong> <code>{literal(stepId)}</code>
       </header>
@@ -98,42 +102,14 @@ function WaitCard({ wait, answer }: { wait: Wait; answer: Answer }): VNode {
           onInput={(event) => setDraft(event.currentTarget.value)}
         />
       )}
-      {wakeAt !== undefined && (
+      {wakeAt !== undefined && !fate && (
         <p class="quiet">
-          {kind === "sleep" || kind === "child" ? "Due" : "Times out"} on {date(wakeAt)}.
+          {isQuestion(wait) ? "Times out" : "Due"} on {date(wakeAt)}.
         </p>
       )}
-      {kind === "receive" && (
-        <div class="actions">
-          <button class="primary" onClick={(click) => void send(click, () => parse(draft ?? ""))}>
-            Send
-          </button>
-        </div>
-      )}
-      {(kind === "tool" || kind === "approval") && (
-        <div class="actions">
-          <input
-            aria-label="Reason"
-            placeholder="Reason (optional)"
-            value={reason}
-            onInput={(event) => setReason(event.currentTarget.value)}
-          />
-          {kind === "tool" && (
-            <button
-              onClick={() =>
-                setDraft(draft === undefined ? literal(JSON.stringify(input, null, 2)) : undefined)
-              }
-            >
-              {draft === undefined ? "Edit" : "Revert"}
-            </button>
-          )}
-          <button onClick={decide(false)}>Deny</button>
-          <button class="primary" onClick={decide(true)}>
-            Approve
-          </button>
-        </div>
-      )}
-      <Problem message={problem} />
+      {fate && <Verdict wait={wait} fate={fate} refused={refusal?.of} />}
+      {!fate && isQuestion(wait) && <div class="actions">{actions}</div>}
+      {!fate && <Problem message={refusal?.message} />}
     </fieldset>
   );
 }

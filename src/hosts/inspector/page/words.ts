@@ -1,5 +1,5 @@
 // Numbers, times and usage as the page writes them.
-import type { Usage } from "../../../core/data/usage.js";
+import type { Amount } from "./amounts.js";
 
 const UNITS = [
   ["d", 86_400_000],
@@ -10,6 +10,7 @@ const UNITS = [
 
 const whole = new Intl.NumberFormat("en-US");
 const short = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const cents = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 const dateAndTime = new Intl.DateTimeFormat(undefined, {
   dateStyle: "medium",
   timeStyle: "medium",
@@ -33,14 +34,24 @@ export function ago(at: number): string {
   return unit === "s" ? "just now" : `${Math.floor(ms / size)} ${unit} ago`;
 }
 
-/** The sum of some usages, or undefined of none. A count that is unknown is never shown as zero. */
-export function spending(usages: readonly Usage[]): string | undefined {
-  if (usages.length === 0) return undefined;
-  const sum = (field: "inputTokens" | "outputTokens" | "usd"): number =>
-    usages.reduce((total, usage) => total + ((usage.atLeast ?? usage)[field] ?? NaN), 0);
-  const cost = Number.isNaN(sum("usd")) ? "" : ` · $${short.format(sum("usd"))}`;
-  const amounts = `${digits(sum("inputTokens"))} tokens in, ${digits(sum("outputTokens"))} out${cost}`;
-  return usages.some(({ atLeast }) => atLeast) ? `at least ${amounts}` : amounts;
+/** To the cent, or finer where cents would say little. */
+const dollars = (usd: number): string =>
+  usd > 0 && usd < 0.0995 ? `$${short.format(usd)}` : cents.format(usd);
+
+const atLeast = ({ isPartial }: Amount): string => (isPartial ? "at least " : "");
+
+/** Dollars, if they are known, and tokens. What is unknown is never shown as zero. */
+export function spending(amount: Amount): string {
+  const { inputTokens, outputTokens, usd } = amount;
+  const price = Number.isNaN(usd) ? "" : `${dollars(usd)} · `;
+  return `${atLeast(amount)}${price}${digits(inputTokens)} tokens in, ${digits(outputTokens)} out`;
+}
+
+/** Dollars or, with no price, tokens. */
+export function cost(amount: Amount): string {
+  const { inputTokens, outputTokens, usd } = amount;
+  const sum = Number.isNaN(usd) ? plural(inputTokens + outputTokens, "token") : dollars(usd);
+  return atLeast(amount) + sum;
 }
 
 /** Spells out the overrides that would make a request read as other text than it is. */
