@@ -1,4 +1,4 @@
-// npm run bench [-- compare scaling costs cache code batch] [--repeats 3] [--chart bench/chart.svg]
+// npm run bench [-- compare scaling costs cache code batch growth chat] [--repeats 3] [--chart bench/chart.svg]
 // It prints Markdown tables, and exits with 1 if a figure misses its limit.
 import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import { batch } from "./batch.js";
 import { cache } from "./cache.js";
 import { chart } from "./chart.js";
+import { chat } from "./chat.js";
 import { code } from "./code.js";
 import { compare } from "./compare.js";
 import { costs } from "./costs.js";
@@ -37,6 +38,7 @@ const parts = {
   code: () => code(repeats),
   batch,
   growth,
+  chat,
 };
 const unknown = positionals.find((name) => !Object.hasOwn(parts, name));
 if (unknown) {
