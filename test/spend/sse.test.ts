@@ -99,3 +99,15 @@ test("a filter that throws breaks its stream, and not the run", async () => {
   await expect(sseResponse(handle, { filter }).text()).rejects.toThrow("Bad filter");
   expect((await handle).value).toBe(1);
 });
+
+test.each([
+  [undefined, false],
+  [true, true],
+])("with parts: %s, a tool's output is sent: %s", async (parts, isSent) => {
+  async function* events() {
+    yield { at: 0, type: "step.part", id: "a", part: { type: "tool-result", output: "secret" } };
+    yield { at: 0, type: "run.settled", status: "done" };
+  }
+  const text = await sseResponse({ events }, { parts }).text();
+  expect([text.includes("secret"), text.includes("run.settled")]).toEqual([isSent, true]);
+});

@@ -10,6 +10,8 @@ export type SseEvent = RunEvent | { readonly type: "stream.skipped"; readonly co
 export interface SseOptions {
   /** Chooses the events to send. `run.settled` is always sent, since it tells a page to close. */
   readonly filter?: (event: RunEvent) => boolean;
+  /** Also sends `step.part` events, which have the model's reasoning and its tools' inputs and outputs. */
+  readonly parts?: boolean;
   /** How much may wait for a slow reader before events are skipped. The default is 4 MB. */
   readonly maxBufferBytes?: number;
 }
@@ -23,7 +25,7 @@ const HEARTBEAT_MS = 15_000;
  */
 export function sseResponse(
   run: Pick<RunHandle, "events">,
-  { filter, maxBufferBytes = 4 * 1024 * 1024 }: SseOptions = {},
+  { filter, parts = false, maxBufferBytes = 4 * 1024 * 1024 }: SseOptions = {},
 ): Response {
   checkCount(maxBufferBytes, "maxBufferBytes");
   const events = run.events();
@@ -33,6 +35,7 @@ export function sseResponse(
 
   async function collect(): Promise<void> {
     for await (const event of events) {
+      if (event.type === "step.part" && !parts) continue;
       if (event.type === "run.settled" || (filter?.(event) ?? true)) backlog.add(event);
     }
   }
