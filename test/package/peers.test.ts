@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { loadPeers } from "../../src/core/data/peers.js";
 import { runBuilt } from "../support/bundle.js";
 
 /** Runs each of `uses` in a program that lacks the package which it is named after. */
@@ -33,3 +34,9 @@ test.concurrent("so is one that counts copy", () =>
     "twitter-text": `lint("Hi.", [length({ max: 1, unit: "x" })])`,
     "sms-segments-calculator": `lint("Hi.", [length({ max: 1, unit: "sms" })])`,
   }));
+
+test("so is the empty module that webpack puts in a missing peer's place", async () => {
+  await expect(loadPeers("This store", "pg", async () => ({ default: {} }))).rejects.toThrow(
+    "npm install pg",
+  );
+});

@@ -1,5 +1,6 @@
 import type * as ai from "ai";
-import { missingPeers, quote } from "../../core/data/errors.js";
+import { quote } from "../../core/data/errors.js";
+import { loadPeers } from "../../core/data/peers.js";
 
 /** The AI SDK, version 6 or 7. */
 export type Sdk = typeof ai;
@@ -16,11 +17,17 @@ export type StreamPart =
 let loading: Promise<Sdk> | undefined;
 
 /** Loads the SDK on first need, so that a workflow without models neither needs it nor waits. */
-export async function loadSdk(id: string): Promise<Sdk> {
+export function loadSdk(id: string): Promise<Sdk> {
+  return loadPeers(`The model call of step ${quote(id)}`, "ai zod", importSdk);
+}
+
+async function importSdk(): Promise<Sdk> {
+  // Bundlers let a package be missing only if its import is inside a `try`.
   try {
     return await (loading ??= import("ai"));
-  } catch (cause) {
-    throw missingPeers(`The model call of step ${quote(id)}`, "ai zod", cause);
+  } catch (error) {
+    loading = undefined;
+    throw error;
   }
 }
 

@@ -1,4 +1,5 @@
-import { missingPeers, StoreError } from "../../core/data/errors.js";
+import { StoreError } from "../../core/data/errors.js";
+import { loadPeers } from "../../core/data/peers.js";
 
 /** The version of the tables, which SQLite and Postgres share. */
 export const SCHEMA_VERSION = 1;
@@ -14,11 +15,7 @@ export function checkSchemaVersion(version: number, storage: string): void {
 
 /** Loads a database driver, which only those who use its store have to install. */
 export async function loadDriver<T>(name: string, load: () => Promise<{ default: T }>): Promise<T> {
-  try {
-    return (await load()).default;
-  } catch (cause) {
-    throw missingPeers("This store", name, cause);
-  }
+  return (await loadPeers("This store", name, load)).default;
 }
 
 /** The `code` that drivers put on their errors. */

@@ -124,16 +124,6 @@ export function errorFrom({ name, message }: ErrorInfo): Error {
   return Object.assign(new Error(message), { name });
 }
 
-/** The error for optional peers that `user` needs, and whose import failed with `cause`. */
-export function missingPeers(user: string, packages: string, cause: unknown): UsageError {
-  const [reason = ""] = errorInfo(cause).message.split("\n");
-  const isAbsent = /Cannot find (module|package)/.test(reason);
-  const fix = isAbsent
-    ? `Run: npm install ${packages}`
-    : "If this program is a bundle, leave packages out of it, as esbuild's --packages=external does.";
-  return new UsageError(`${user} could not load what it needs. ${fix} (${reason})`, { cause });
-}
-
 /** Shows a user's value inside a message: short, and with control characters escaped. */
 export function quote(value: unknown): string {
   if (typeof value === "function") return "a function";
