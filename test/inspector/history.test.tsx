@@ -80,6 +80,17 @@ describe("a stored run's history", () => {
     expect(attempts.map(({ reason }) => reason)).toEqual([undefined, "edited"]);
   });
 
+  test("gives no attempt the credit for a result that was corrected by hand", async () => {
+    const options = stored();
+    await workflow((ctx) => ctx.step("a", () => "wrong"), options);
+    const entry = { cacheKey: "", value: "right", correction: "right", at: Date.now() + 1 };
+    const lease = await options.store.open("r");
+    await lease.write([{ table: "steps", id: "a", text: JSON.stringify(entry) }]);
+    await lease.release("done");
+    const [{ step }] = await linesOf(options);
+    expect(step).toMatchObject({ status: "done", isCorrected: true, maker: undefined });
+  });
+
   test("has the tree, and keeps a failure that a fallback has replaced", async () => {
     const options = stored();
     await run(

@@ -12,7 +12,7 @@ export function updatedAtOf({ details }: RunRow): number {
   return (JSON.parse(details) as { updatedAt: number }).updatedAt;
 }
 
-/** A test for ids that have `part`. It folds only A to Z, as `lower` does in both databases. */
+/** A test for ids that have `part`. It folds only A to Z, as both databases do. */
 export function hasIdPart(part = ""): (runId: string) => boolean {
   const pattern = part
     .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")

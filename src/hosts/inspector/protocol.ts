@@ -59,6 +59,7 @@ export interface StoredResult {
   /** When it was made. It is 0 if that is unknown. */
   readonly at: number;
   readonly usage?: Usage;
+  readonly isCorrected?: true;
 }
 
 export interface ShownStep {

@@ -15,9 +15,11 @@ export async function storedRun(store: Store, runId: string, price: Pricing): Pr
   const note = (id: string, facts: Omit<StoredStep, "id">): void =>
     void steps.set(id, { id, ...steps.get(id), ...facts });
 
-  for (const [id, { cacheKey, at = 0, usage, final }] of recordsOf("steps", rows)) {
+  for (const [id, entry] of recordsOf("steps", rows)) {
+    const { cacheKey, at = 0, final } = entry;
     if (id === RESULT_ID && cacheKey === RESULT_ID) continue;
-    note(id, { result: { at, usage: usage ? price(decodeStepUsage(usage)) : undefined }, final });
+    const usage = entry.usage ? price(decodeStepUsage(entry.usage)) : undefined;
+    note(id, { result: { at, usage, isCorrected: "correction" in entry || undefined }, final });
   }
   for (const [id, { failure, final }] of recordsOf("pauses", rows)) {
     if (failure) note(id, { failure: brief(failure), final });

@@ -19,7 +19,7 @@ export function selectPage(db: Database, query: PageQuery): NumberedRun[] {
   const tests = [
     ["lead.label = ?", leading],
     ["status = ?", status],
-    ["instr(lower(id), lower(?))", query.idPart],
+    ["id LIKE ? ESCAPE '!'", query.idPart && `%${query.idPart.replace(/[!%_]/g, "!$&")}%`],
     ["wake_at <= ?", dueBefore],
     [`${UPDATED_AT} < ?`, updatedBefore],
     [`${order} ${newestFirst ? "<" : ">"} (SELECT number FROM runs WHERE id = ?)`, after],

@@ -22,6 +22,9 @@ const list = new Intl.ListFormat("en");
 export function explain(step: Step): string {
   const { kind, status, attempts, isPast } = step;
   const attempt = attemptBehind(step);
+  if (step.isCorrected) {
+    return "Its result was corrected by hand, and is kept until its key changes.";
+  }
   if (status === "reused") return explainReuse(step);
   if (BY_STATUS[status]) return BY_STATUS[status];
   if (attempt === undefined) return UNLOGGED.get(kind) ?? "No attempt on record has led to this.";

@@ -2,13 +2,18 @@
 import { currentSteps, type TreeLine } from "./model.js";
 import { type Status, STATUSES, type Step } from "./standing.js";
 
-const MARKS = ["cached", "edited", "final"] as const;
+const MARKS = ["cached", "edited", "corrected", "final"] as const;
 
 /** What a step may be besides its status. */
 export type Mark = (typeof MARKS)[number];
 
-export function marksOf({ cachedIn, edited, isFinal }: Step): Mark[] {
-  const has = { cached: cachedIn !== undefined, edited: edited !== undefined, final: isFinal };
+export function marksOf({ cachedIn, edited, isCorrected, isFinal }: Step): Mark[] {
+  const has = {
+    cached: cachedIn !== undefined,
+    edited: edited !== undefined,
+    corrected: isCorrected,
+    final: isFinal,
+  };
   return MARKS.filter((mark) => has[mark]);
 }
 

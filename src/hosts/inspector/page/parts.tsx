@@ -26,6 +26,7 @@ const GLYPHS: Record<Status, string> = {
 export const MARK_NAMES: Record<Mark, string> = {
   cached: "from the cache",
   edited: "edited code",
+  corrected: "corrected",
   final: "final",
 };
 

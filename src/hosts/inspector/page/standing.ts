@@ -35,6 +35,8 @@ export interface Step {
   /** The number of the start that took its result from the cache, if one did. */
   readonly cachedIn: number | undefined;
   readonly isFinal: boolean;
+  /** Its result was put there by `june set`. */
+  readonly isCorrected: boolean;
   readonly edited: readonly Edit[] | undefined;
   /** Only an earlier start is known to have reached it. */
   readonly isPast: boolean;
@@ -89,8 +91,9 @@ export function stepOf(run: Evidence, id: string, node?: TreeNode, stored?: Stor
     error: status === "failed" ? error : undefined,
     attempts,
     result,
-    maker,
+    maker: isLogOnly && status === "done" && ranNow ? last : maker,
     cachedIn: status === "reused" ? cachedIn?.number : undefined,
+    isCorrected: result?.isCorrected === true && isFinished({ status }),
     isFinal: stored?.final === true,
     edited: status === "reused" ? details?.edited : undefined,
     isPast: !node && !ranNow && (isLogWhole ? !clues.hasNewResult : stored === undefined),

@@ -26,14 +26,6 @@ export const fieldsOf = (value: unknown): Fields => Object(value) as Fields;
 /** The attempt that has brought the step to where it stands. */
 export function attemptBehind(step: Step): Attempt | undefined {
   const last = step.attempts.at(-1);
-  // The page may have heard of an attempt's end before it has heard of its result.
-  if (
-    step.status === "done" &&
-    (step.result?.at ?? 0) < (last?.from ?? 0) &&
-    last?.end === "done"
-  ) {
-    return last;
-  }
   if (isFinished(step)) return step.maker;
   return step.status === "failed" && last?.error?.message !== step.error?.message
     ? undefined

@@ -43,6 +43,7 @@ const atLeast = ({ isPartial }: Amount): string => (isPartial ? "at least " : ""
 /** Dollars, if they are known, and tokens. What is unknown is never shown as zero. */
 export function spending(amount: Amount): string {
   const { inputTokens, outputTokens, usd } = amount;
+  if (amount.isPartial && inputTokens + outputTokens === 0) return "Usage unknown";
   const price = Number.isNaN(usd) ? "" : `${dollars(usd)} · `;
   return `${atLeast(amount)}${price}${digits(inputTokens)} tokens in, ${digits(outputTokens)} out`;
 }
