@@ -6,14 +6,17 @@ import { fileURLToPath } from "node:url";
 
 const script = fileURLToPath(new URL("measure.js", import.meta.url));
 
+/** The environment of a measured process, in which the peers send nothing home. */
+export const subjectEnv = (mode) => ({
+  ...process.env,
+  NODE_ENV: mode,
+  MASTRA_TELEMETRY_DISABLED: "1",
+  LANGSMITH_TRACING: "false",
+});
+
 /** Makes one measurement in a new process, and gives its figures. */
 export function measure({ react = "production", flags = [], ...request }) {
-  const env = {
-    ...process.env,
-    NODE_ENV: react,
-    MASTRA_TELEMETRY_DISABLED: "1",
-    LANGSMITH_TRACING: "false",
-  };
+  const env = subjectEnv(react);
   const options = { env, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] };
   const output = execFileSync(
     process.execPath,
