@@ -52,6 +52,7 @@ function breaking(rule, files) {
     const { stdout } = spawnSync(process.execPath, [oxlint, "--format=json"], {
       cwd: folder,
       encoding: "utf8",
+      maxBuffer: Infinity,
     });
     const report = JSON.parse(stdout);
     expect(report.number_of_files).toBe(Object.keys(files).length);

@@ -218,6 +218,39 @@ test("--watch runs what changed, and outlives a syntax error", async () => {
   expect(await exited).toMatchObject({ code: 130 });
 });
 
+test("--watch lets a step in flight finish where, as on Windows, any signal kills", async () => {
+  const flow = `
+    import { existsSync } from "node:fs";
+    import { setTimeout } from "node:timers/promises";
+    export default async (ctx) => ctx.step("slow", async () => {
+      console.log("working");
+      while (!existsSync("finish")) await setTimeout(20);
+    });`;
+  const { start, write } = project({
+    "flow.ts": flow,
+    "windows.cjs": `
+      const { prototype } = require("node:child_process").ChildProcess;
+      const { kill } = prototype;
+      prototype.kill = function () { return kill.call(this, "SIGKILL"); };`,
+  });
+  const watching = start([
+    process.execPath,
+    "--require=./windows.cjs",
+    BIN,
+    "run",
+    "flow.ts",
+    "--watch",
+  ]);
+  await watching.prints("working");
+  write("flow.ts", `${flow}\n`);
+  await watching.prints("Stopping once");
+  write("finish", "");
+  await watching.prints("1 reused");
+  expect(watching.output.stderr.match(/working/g)).toHaveLength(1);
+  watching.child.kill("SIGINT");
+  await watching.exited;
+});
+
 const SLOW = `
 import { existsSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";

@@ -120,7 +120,7 @@ test("june resume is suggested only for a run that it can resume", async () => {
   expect((await june("approve", "ticket")).stderr).toBe(
     "Approved ok. To go on, run its program again with this run id.\n",
   );
-  expect((await june("drop", "fleet", "a")).stderr).toContain("from a temporalClient");
+  expect((await june("drop", "fleet", "a")).stderr).toContain("from a client");
   expect((await june("resume", "ticket")).stderr).toContain("replaces the run's stored input");
   expect((await june("resume", "bare")).stderr).toMatch(/--run-id <run>"\.\n$/);
 });

@@ -4,8 +4,10 @@ import { checkFields } from "../../core/data/fields.js";
 import { digest, type Key, keyFromParts } from "../../core/data/key.js";
 import type { OwnAttempt } from "../../core/ports/driver.js";
 import type { Work } from "../../core/ports/work.js";
+import { hostOf } from "./billing-terms.js";
 import { canonical } from "./canonical.js";
 import { embeddingChannel, resolveEmbeddingModel } from "./embedding-channel.js";
+import { estimateText } from "./estimate.js";
 import { loadSdk } from "./sdk.js";
 
 type SdkOptions = Parameters<typeof embedMany>[0];
@@ -51,6 +53,21 @@ export function embed(options: EmbedOptions): Work<EmbedResult> {
         embedding: await attempt.sendTogether(channel, value, encoder.encode(value).length),
       };
     },
+    correct(given) {
+      const { embedding } = Object(given) as { embedding?: unknown };
+      if (Array.isArray(embedding) && embedding.every(Number.isFinite)) {
+        return { embedding: Float32Array.from(embedding) };
+      }
+      throw new UsageError('An embedding step gives { "embedding": [numbers] }.');
+    },
+    firstRequest: () => ({
+      ...(typeof model === "string"
+        ? { model }
+        : { provider: model.provider, model: model.modelId }),
+      inputTokens: () => estimateText(value),
+      maxOutputTokens: 0,
+      terms: { host: hostOf(model) },
+    }),
     describe: () => ({ model: nameOf(model).join("/"), prompt: value }),
     reuseOptions: { cache: true },
   };

@@ -4,8 +4,10 @@ import type { OwnAttempt } from "../../core/ports/driver.js";
 import type { Defaults, Work } from "../../core/ports/work.js";
 import { batchService } from "./batch/service.js";
 import { checkCall } from "./check.js";
+import { correct } from "./correct.js";
 import { bytesOf, toJson } from "./data.js";
 import { executeCall } from "./execute.js";
+import { firstRequest } from "./first-request.js";
 import { Journal } from "./journal.js";
 import { keyOfCall } from "./key.js";
 import { isOutage } from "./outage.js";
@@ -25,12 +27,17 @@ export function generate<T = string>(options: GenerateOptions<T>): Work<Generate
   return {
     kind: "model",
     key: (id) => keyOfCall(id, checkCall(id, options)),
-    execute: (attempt: OwnAttempt) => executeCall<T>(checkCall(attempt.id, options), attempt),
+    execute(attempt: OwnAttempt) {
+      const call = checkCall(attempt.id, options);
+      return executeCall<T>(attempt.isInTrial ? { ...call, batch: undefined } : call, attempt);
+    },
     inherit: (defaults) => generate(withDefaults(options, defaults)),
     describe: () => describe(options),
     reuseOptions: { cache: isToldByKey(options) },
     codeRun: () => toolCode(options),
     reparse: output ? (saved, from) => reparse(output, saved, from) : undefined,
+    correct: (given, saved) => correct(output, given, saved),
+    firstRequest: (id) => firstRequest(id, checkCall(id, options)),
     batchService: () => (options.batch ? batchService(options.batch, options.headers) : undefined),
     isPassing,
     toolsRun,

@@ -15,9 +15,7 @@ export async function reparse(
   const result = saved as GenerateResult<unknown>;
   const text = lastReplyOf(result);
   if (text === undefined) return saved;
-  const { usage, finishReason } = result;
-  const parse = (): Promise<unknown> =>
-    (spec.parseCompleteOutput as Parse).call(spec, { text }, { usage, finishReason });
+  const parse = (): Promise<unknown> => parseReply(spec, text, result);
   const output = await parse();
   // A cached output may be that of any other transform.
   if (from === "cache") return { ...result, output };
@@ -29,6 +27,14 @@ export async function reparse(
   return { ...result, output };
 }
 
+export function parseReply(
+  spec: OutputSpec<unknown>,
+  text: string,
+  { usage, finishReason }: Pick<GenerateResult, "usage" | "finishReason">,
+): Promise<unknown> {
+  return (spec.parseCompleteOutput as Parse).call(spec, { text }, { usage, finishReason });
+}
+
 function keyIfStorable(output: unknown): string | undefined {
   try {
     return keyOf(output);
@@ -38,7 +44,9 @@ function keyIfStorable(output: unknown): string | undefined {
 }
 
 /** Under a `cacheKey` of the user's own, other work may have made the result. */
-function lastReplyOf(result: Partial<GenerateResult<unknown>> | undefined): string | undefined {
+export function lastReplyOf(
+  result: Partial<GenerateResult<unknown>> | undefined,
+): string | undefined {
   const content = result?.messages?.findLast?.(({ role }) => role === "assistant")?.content;
   if (content === undefined || typeof content === "string") return content;
   return content.map((part) => (part.type === "text" ? part.text : "")).join("");

@@ -98,6 +98,11 @@ export class RunNotFoundError extends UsageError {
 /** The next model request does not fit in the budget. Resume with a larger one to go on. */
 export class BudgetExceededError extends JuneError {
   override name = "BudgetExceededError";
+  /**
+   * Limits in which the request would fit.
+   * @internal
+   */
+  declare readonly needed?: { readonly tokens: number; readonly usd: number };
 }
 
 /** An error as plain data. */

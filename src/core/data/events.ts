@@ -14,6 +14,11 @@ export interface RunReason {
   readonly changed?: readonly string[];
   /** The tools that a changed model call ran last time, and may now run again. */
   readonly tools?: readonly string[];
+  /**
+   * The result that it replaces was a correction.
+   * @internal
+   */
+  readonly corrected?: true;
 }
 
 /** A {@link RunEvent} before it has been given its time. */

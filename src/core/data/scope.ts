@@ -13,6 +13,11 @@ export interface ScopeNode {
   readonly catches: boolean;
   /** Whether the steps in it are final, unless they or a closer scope say otherwise. */
   readonly final?: boolean;
+  /**
+   * A running step has opened it, as a model call does for a tool.
+   * @internal
+   */
+  readonly ofStep?: true;
 }
 
 /** The scope that every run starts in. */

@@ -23,6 +23,8 @@ export interface StepEntry extends Key, Stored {
   readonly code?: Fingerprint;
   /** A cache may have the result too, so dropping the step must tell the next start to ask again. */
   readonly cached?: true;
+  /** What somebody has put in place of the result, as they gave it. It lasts as long as the key. */
+  readonly correction?: Json;
 }
 
 /** The state that unfinished work has saved, and what its model calls had used by then. */

@@ -15,6 +15,16 @@ export interface StepTraits {
   readonly keptFor?: "run" | "hold";
 }
 
+export function isModelCall({ kind }: Pick<StepTraits, "kind">): boolean {
+  return kind === "model" || kind === "embedding";
+}
+
+/** A trial makes this many model calls, of those whose ids match the pattern. */
+export interface TrialTerms {
+  readonly calls: number;
+  readonly pattern: string;
+}
+
 /** How far a step's result is reused. None of these is in its key. */
 export interface ReuseOptions {
   /** Marks an effect: once it has an outcome, no edit runs it again. Only `drop` or a retry does. */

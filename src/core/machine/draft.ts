@@ -55,6 +55,7 @@ export function newDraft(from: State, now: number): Draft {
     lastStarted: from.lastStarted,
     stepCount: from.stepCount,
     otherCount: from.otherCount,
+    callsTried: from.callsTried,
   };
   return { state, commands: [], tickets: [], now };
 }

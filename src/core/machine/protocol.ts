@@ -18,7 +18,10 @@ export interface Hold extends StepTraits, Omit<ReuseOptions, "cache"> {
   readonly key: Key;
   readonly scope: ScopeNode;
   /** What an earlier run saved under this id, if anything. */
-  readonly saved?: { readonly key: Key; readonly value: unknown } & Pick<StepEntry, "at" | "code">;
+  readonly saved?: { readonly key: Key; readonly value: unknown } & Pick<
+    StepEntry,
+    "at" | "code" | "correction"
+  >;
   /** Whether its result is one for a cache. */
   readonly cached?: boolean;
   /** Whether a saved result must be parsed again, which may change or refuse it. */

@@ -11,6 +11,7 @@ import { isLive, lookup, type SettledStep, type State, stepOf } from "./state.js
 export function statusOf(state: State, id: string): StepStatus | undefined {
   const status = stepOf(state, id)?.status;
   if (status === "yielded" || status === "looking" || status === "following") return "queued";
+  if (status === "withheld") return "queued";
   if (status === "delegating") return "waiting";
   return status === "saving" ? "running" : status;
 }

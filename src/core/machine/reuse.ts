@@ -22,7 +22,7 @@ import { beginWaiting } from "./waiting.js";
 export function create(draft: Draft, hold: Hold): void {
   const final = isFinal(draft.state, hold);
   const reason = whyRun(draft, hold, final);
-  if (reason === undefined && (final || !hold.reparses)) {
+  if (reason === undefined && !isCorrected(hold) && (final || !hold.reparses)) {
     const done = reuse(draft, hold, final, hold.saved?.value);
     putStep(draft, hold.id, undefined, done);
     return notify(draft, hold.holder, { ok: true, value: done.value });
@@ -42,8 +42,13 @@ export function allowsPreviews({ config, pauses }: State): boolean {
 
 /** Whether {@link create} would reuse the saved result as it is, at any time from now on. */
 export function isSureToReuse(state: State, hold: Hold): boolean {
-  if (hold.reparses || hold.maxAgeMs !== undefined) return false;
+  if (hold.reparses || isCorrected(hold) || hold.maxAgeMs !== undefined) return false;
   return whyRun({ state, now: 0 }, hold, isFinal(state, hold)) === undefined;
+}
+
+/** A correction is checked whenever it is reached. Neither age nor edited code replaces it. */
+function isCorrected({ saved }: Hold): boolean {
+  return saved?.correction !== undefined;
 }
 
 /** Why the result that the run has saved under this id won't do. Undefined if it will. */
@@ -53,11 +58,17 @@ function whyRun(
   final: boolean,
 ): RunReason | undefined {
   const { saved, key, keptFor, maxAgeMs, code } = hold;
+  const corrected = isCorrected(hold);
   if (saved === undefined) return { reason: "new" };
   if (final && !keptFor) return undefined;
   if (keptFor || saved.key.cacheKey !== key.cacheKey) {
-    return { reason: "changed", changed: changedParts(saved.key, key) };
+    return {
+      reason: "changed",
+      changed: changedParts(saved.key, key),
+      ...(corrected && { corrected }),
+    };
   }
+  if (corrected) return undefined;
   if (maxAgeMs !== undefined && (saved.at ?? -Infinity) <= now - maxAgeMs) {
     return { reason: "expired" };
   }

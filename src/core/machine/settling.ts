@@ -17,6 +17,7 @@ import {
 } from "./pauses.js";
 import { forgetFailure, wasSurvived } from "./saved-failures.js";
 import { isLive, type LiveStep, type State, stepOf } from "./state.js";
+import { isTrial } from "./trial.js";
 
 /** Whether an `Idle` event could change anything now. */
 export function awaitsIdle(state: State): boolean {
@@ -32,7 +33,7 @@ export function idle(draft: Draft, busy: boolean): void {
   state.unwinding = false;
   state.priority++;
   if (busy || state.phase !== "open" || !hasNothingToDo(state)) return;
-  if (HashSet.isEmpty(state.waiting)) end(draft, { status: "done" });
+  if (HashSet.isEmpty(state.waiting) && !isTrial(state)) end(draft, { status: "done" });
   else if (!staysOpen(draft)) end(draft, { status: "waiting" });
 }
 

@@ -8,6 +8,7 @@ import { look } from "./lookups.js";
 import { takeResumePoint } from "./pauses.js";
 import type { ResumePoint } from "./protocol.js";
 import { type Cap, type LiveStep, scopeOf, type Ticket } from "./state.js";
+import { countCall, isWithheld } from "./trial.js";
 
 /** Lines up a new attempt at a step, in place of `before`. One that needs no slot starts at once. */
 export function enqueue(draft: Draft, before: LiveStep | undefined, from: LiveStep): void {
@@ -17,8 +18,13 @@ export function enqueue(draft: Draft, before: LiveStep | undefined, from: LiveSt
   const step: LiveStep = { ...from, status: "queued", attempt, priority: state.priority };
   putStep(draft, id, before, step);
   if (mode === "slot") return issueTicket(draft, step);
+  if (mode === "free" && isWithheld(state, step)) return withhold(draft, step);
   const mayStart = state.phase === "open" && (!state.config.planning || mode === "scope");
   if (mayStart) begin(draft, step, undefined);
+}
+
+function withhold(draft: Draft, step: LiveStep): void {
+  update(draft, step, { status: "withheld" });
 }
 
 function issueTicket({ state, tickets }: Draft, { hold, attempt, priority }: LiveStep): void {
@@ -45,6 +51,7 @@ export function fillSlots(draft: Draft): void {
 }
 
 function admit(draft: Draft, step: LiveStep, ticket: Ticket): void {
+  if (isWithheld(draft.state, step)) return withhold(draft, step);
   const caps: ScopeNode[] = [];
   for (let scope: ScopeNode | undefined = ownerOf(step).scope; scope; scope = scope.parent) {
     const { cap } = scopeOf(draft.state, scope);
@@ -56,6 +63,7 @@ function admit(draft: Draft, step: LiveStep, ticket: Ticket): void {
   }
   draft.state.slots++;
   for (const scope of caps) adjustCap(draft, scope, 1);
+  countCall(draft, step);
   begin(draft, step, caps);
 }
 

@@ -7,6 +7,7 @@ import type { Key } from "../data/key.js";
 import { DEFAULT_CONCURRENCY, DEFAULT_MAX_STEPS } from "../data/limits.js";
 import type { ScopeNode } from "../data/scope.js";
 import type { PauseRecord, RetryRecord, Snapshot } from "../data/snapshot.js";
+import type { TrialTerms } from "../data/step.js";
 import { type AnswerRecord, BATCH_KEY, type WaitRecord } from "../data/wait.js";
 import type { Heap } from "./heap.js";
 import type { Holders } from "./holders.js";
@@ -31,6 +32,11 @@ export interface MachineConfig {
   readonly cacheMode: CacheMode | undefined;
   /** Run a step again whose result was made by other code. */
   readonly rerunEdited: boolean;
+  /**
+   * Make a trial: start no final step, and nothing more once its model calls have begun.
+   * @internal
+   */
+  readonly trialTerms: TrialTerms | undefined;
 }
 
 /** What earlier starts of a run have left unfinished. */
@@ -42,11 +48,13 @@ export interface LiveStep {
    * One that has `"yielded"` is in the middle of an attempt, and neither has nor wants a slot. So is
    * one that is `"delegating"` to steps of its own, and those alone decide whether the run can park.
    * One that is `"following"` awaits the result of an equal request that is in flight.
+   * One that is `"withheld"` by a trial never starts, and holds up nothing.
    */
   readonly status:
     | "looking"
     | "following"
     | "queued"
+    | "withheld"
     | "running"
     | "yielded"
     | "delegating"
@@ -178,6 +186,8 @@ export interface State {
   /** The steps so far and, apart from them, the retries and unsaved steps: see `maxSteps`. */
   readonly stepCount: number;
   readonly otherCount: number;
+  /** The model calls that a trial has begun. */
+  readonly callsTried: number;
 }
 
 /** The state of a run that has not begun. */
@@ -193,6 +203,7 @@ export function initialState(config: Partial<MachineConfig> = {}, saved: Unfinis
       keepFailures: config.keepFailures ?? false,
       cacheMode: config.cacheMode,
       rerunEdited: config.rerunEdited ?? false,
+      trialTerms: config.trialTerms,
     },
     beganWithBatch: Object.values(saved.pauses ?? {}).some(
       ({ cacheKey }) => cacheKey === BATCH_KEY,
@@ -219,6 +230,7 @@ export function initialState(config: Partial<MachineConfig> = {}, saved: Unfinis
     lastStarted: 0,
     stepCount: 0,
     otherCount: 0,
+    callsTried: 0,
   };
 }
 

@@ -19,17 +19,19 @@ import { fail } from "./outcomes.js";
 import { closeWait, type StepWait, waitsOf } from "./pauses.js";
 import { enqueue, freeSlot } from "./slots.js";
 import { type LiveStep, lookup, stepOf } from "./state.js";
+import { isTrial } from "./trial.js";
 
 /** Puts a step whose pause is on disk to wait. */
 export function beginWaiting(draft: Draft, paused: LiveStep): void {
   freeSlot(draft, paused);
   const step = update(draft, paused, { status: "waiting", caps: undefined, next: undefined });
+  const gathers = !draft.state.config.planning && !isTrial(draft.state);
   for (const { id, record, answer } of waitsOf(draft.state, step.hold.id)) {
     if (answer) emitAnswered(draft, id, record, answer);
     else if (!isOverdue(record, draft.now)) {
       emit(draft, { type: "wait.requested", at: draft.now, id, wait: toWait(id, record) });
     }
-    if (record.kind === "batch" && !answer && !draft.state.config.planning) {
+    if (record.kind === "batch" && !answer && gathers) {
       draft.commands.push({
         type: "Gather",
         id: step.hold.id,

@@ -67,6 +67,8 @@ export interface LiveChannel<Request, Reply> extends Channel {
 /** An attempt, as June's own work sees it. */
 export interface OwnAttempt extends Attempt {
   readonly final: boolean;
+  /** The run is a trial, which could never collect a batch. */
+  readonly isInTrial?: boolean;
   /** Makes its pauses and checkpoints lasting from now on. An attempt that a user made lacks it. */
   keepProgress?(): void;
   /** Emits `step.part`. An attempt that a user made lacks it. */

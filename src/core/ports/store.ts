@@ -2,6 +2,7 @@ import type { Fingerprint } from "../data/code.js";
 import type { ErrorInfo } from "../data/errors.js";
 import type { Change, Row, Snapshot, Table } from "../data/snapshot.js";
 import type { Tags } from "../data/tags.js";
+import type { Json } from "../data/value.js";
 import type { AnswerOptions, Wait } from "../data/wait.js";
 import type { CacheSession, CacheSize } from "./cache.js";
 import type { RunQueues, RunState, Standing } from "./run-queues.js";
@@ -71,6 +72,17 @@ export interface Store {
    * @internal
    */
   recode(runId: string, byId: ReadonlyMap<string, Fingerprint>): Promise<void>;
+  /**
+   * Puts a correction in place of a step's result or saved failure, unless somebody drives the run.
+   * `preview` gives the result to show until the step is reached and its work makes one.
+   * @internal
+   */
+  correct(
+    runId: string,
+    id: string,
+    given: Json,
+    preview: (saved: unknown) => unknown,
+  ): Promise<void>;
   /**
    * What its cache holds.
    * @internal

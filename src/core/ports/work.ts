@@ -51,6 +51,17 @@ export interface Work<T, R = never> extends StepTraits {
    */
   reparse?(saved: unknown, from: "run" | "cache"): Promise<unknown>;
   /**
+   * The result that a correction stands for, in place of `saved`. It throws if that doesn't fit.
+   * Without this, a correction is the result.
+   * @internal
+   */
+  correct?(given: Json, saved: unknown): unknown;
+  /**
+   * Its first request, roughly, for an estimate of its cost.
+   * @internal
+   */
+  firstRequest?(id: string): ModelRequest | Promise<ModelRequest>;
+  /**
    * Where its requests go, if that is a provider's batch.
    * @internal
    */

@@ -6,6 +6,7 @@ import type { ScopeNode } from "../data/scope.js";
 import type { StepPart } from "../data/step-part.js";
 import type { StepOutcome } from "../data/step.js";
 import type { AttemptMessage, AttemptRef, Command } from "../machine/protocol.js";
+import { isTrial } from "../machine/trial.js";
 import type { BatchRequest } from "../ports/batch.js";
 import type { Clock } from "../ports/clock.js";
 import type { Driver, InnerScope, LiveChannel, OwnAttempt } from "../ports/driver.js";
@@ -29,7 +30,7 @@ export interface AttemptNeeds {
   readonly nonce: string;
   /** The services of whoever started the run, for work that is an Effect. */
   readonly services: Context.Context<never>;
-  readonly actor: Pick<Actor, "send">;
+  readonly actor: Pick<Actor, "send" | "state">;
   readonly clock: Clock;
   readonly meter: Meter;
   readonly observers: Observers;
@@ -75,6 +76,10 @@ export class RunningAttempt implements OwnAttempt {
 
   get signal(): AbortSignal {
     return this.#controller.signal;
+  }
+
+  get isInTrial(): boolean {
+    return isTrial(this.#needs.actor.state);
   }
 
   get runId(): string | undefined {

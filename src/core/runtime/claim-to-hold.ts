@@ -103,9 +103,9 @@ export class HoldMaker {
   #savedFor(claim: Request): Hold["saved"] {
     const entry = this.#savedEntry(claim);
     if (entry === undefined) return undefined;
-    const { cacheKey, parts, usage, at, code } = entry;
+    const { cacheKey, parts, usage, at, code, correction } = entry;
     if (usage !== undefined) this.#needs.meter.found(claim.id, usage);
-    return { key: { cacheKey, parts }, value: decodeValue(entry), at, code };
+    return { key: { cacheKey, parts }, value: decodeValue(entry), at, code, correction };
   }
 
   /** An entry of June 0.1 takes today's key when it is first asked for, so later edits are noticed. */

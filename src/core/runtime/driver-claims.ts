@@ -23,7 +23,7 @@ type HeldClaim = Claim & { [HOLDER]?: number | undefined };
 interface Needs {
   readonly actor: Pick<Actor, "ended" | "send" | "isLatest">;
   readonly holds: Pick<HoldMaker, "of">;
-  readonly onHold: ((hold: Hold) => void) | undefined;
+  readonly onHold: ((hold: Hold, work: Claim["work"]) => void) | undefined;
 }
 
 /** Takes a driver's claims to the machine, and brings back their outcomes. */
@@ -84,7 +84,7 @@ export class DriverClaims {
   #toHold(claim: Claim, holder: number): Hold {
     this.#byHolder.set(holder, claim);
     const hold = this.#needs.holds.of(claim, holder);
-    this.#needs.onHold?.(hold);
+    this.#needs.onHold?.(hold, claim.work);
     return hold;
   }
 

@@ -19,7 +19,8 @@ export class InnerScopes {
     const outline: Outline[] = [];
     const siblings = this.#outlines.get(stepId) ?? new Map<string, Outline>();
     this.#outlines.set(stepId, siblings.set(id, { type, id, children: outline }));
-    return { runtime: this.#runtime, scope: childScope(scope, { under: id, final }), outline };
+    const inner = { ...childScope(scope, { under: id, final }), ofStep: true } as const;
+    return { runtime: this.#runtime, scope: inner, outline };
   }
 
   outlineOf(stepId: string): Outline[] | undefined {

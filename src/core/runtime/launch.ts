@@ -4,6 +4,7 @@ import type { RunEvent } from "../data/events.js";
 import type { Hold } from "../machine/protocol.js";
 import type { Driver } from "../ports/driver.js";
 import type { Lease } from "../ports/store.js";
+import type { Work } from "../ports/work.js";
 import { Actor } from "./actor.js";
 import { Observers } from "./observers.js";
 import type { RunOptions } from "./options.js";
@@ -18,7 +19,7 @@ export interface Launch {
   readonly lease?: Lease;
   readonly planning?: boolean;
   readonly onEvent: (event: RunEvent) => void;
-  readonly onHold?: (hold: Hold) => void;
+  readonly onHold?: (hold: Hold, work: Work<unknown, unknown>) => void;
 }
 
 /** A run's program, from outside. */

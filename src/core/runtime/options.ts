@@ -3,6 +3,7 @@ import type { RunEvent } from "../data/events.js";
 import { checkFlag, checkSpelling } from "../data/fields.js";
 import { checkCount, checkDuration } from "../data/limits.js";
 import type { Snapshot } from "../data/snapshot.js";
+import type { TrialTerms } from "../data/step.js";
 import { isPlainObject } from "../data/value.js";
 import type { Decision, Wait } from "../data/wait.js";
 import type { CodeTracker } from "../ports/code.js";
@@ -63,10 +64,15 @@ export interface RunOptions extends SpendOptions {
    */
   readonly detachChildren?: boolean;
   /**
-   * The command's options, which history keeps for the inspector's `june resume` line.
+   * The command's options, which history keeps for the `june resume` lines that June prints.
    * @internal
    */
   readonly commandFlags?: readonly string[];
+  /**
+   * Makes the run a trial, which ends as `"waiting"`.
+   * @internal
+   */
+  readonly trialTerms?: TrialTerms;
   /** Watch the run from outside, as `june/otel` does. */
   readonly observers?: readonly Observer[];
 }
@@ -91,7 +97,14 @@ const NAMES = Object.keys({
 } satisfies Record<Exclude<keyof RunOptions, Unchecked>, true>);
 
 /** No near miss of an option that came later is refused: a program may pass that name today. */
-type Unchecked = "detachChildren" | "commandFlags" | "final" | "keepFailures" | "cache" | "code";
+type Unchecked =
+  | "detachChildren"
+  | "commandFlags"
+  | "trialTerms"
+  | "final"
+  | "keepFailures"
+  | "cache"
+  | "code";
 
 export function checkOptions(options: RunOptions): void {
   const { concurrency, maxSteps, maxSleepMs, store, runId, history } = options;

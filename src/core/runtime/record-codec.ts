@@ -8,13 +8,13 @@ import type { ResumePoint } from "../machine/protocol.js";
 import type { Resumed } from "../ports/work.js";
 
 /** What is saved beside a result of how it was made. */
-export type Origin = Pick<StepEntry, "usage" | "at" | "code" | "cached" | "final">;
+export type Origin = Pick<StepEntry, "usage" | "at" | "code" | "cached" | "final" | "correction">;
 
 /** The row of a result that is encoded already. */
 export function entryText({ cacheKey, parts }: Key, result: Stored & Origin): string {
-  const { value, encoded, usage, at, code, cached, final } = result;
-  const entry: StepEntry = { cacheKey, parts, value, encoded, usage, at, code, cached, final };
-  return JSON.stringify(entry);
+  const { value, encoded, usage, at, code, cached, final, correction } = result;
+  const origin = { usage, at, code, cached, final, correction };
+  return JSON.stringify({ cacheKey, parts, value, encoded, ...origin } satisfies StepEntry);
 }
 
 /** A result's row, and the value as it comes back from that row, exactly as a resumed run gets it. */
@@ -22,11 +22,11 @@ export function toEntry(
   id: string,
   key: Key,
   result: unknown,
-  { usage, at, code, cached, final }: Origin,
+  { usage, at, code, cached, final, correction }: Origin,
 ): { entry: string; value: unknown } {
   const subject = { toString: () => `The result of step ${quote(id)}` };
   const { value, encoded } = encodeValue(result, subject);
-  const entry = entryText(key, { value, encoded, usage, at, code, cached, final });
+  const entry = entryText(key, { value, encoded, usage, at, code, cached, final, correction });
   checkSize(entry, subject);
   const copy = typeof result === "string" ? result : decodeValue(JSON.parse(entry) as Stored);
   return { entry, value: copy };

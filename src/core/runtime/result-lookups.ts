@@ -1,6 +1,8 @@
 import { addressOf, meetsTerms, parseCacheText, toCacheText } from "../data/cache.js";
+import { causesOf } from "../data/causes.js";
+import { errorInfo, quote, UsageError } from "../data/errors.js";
 import type { StepEntry } from "../data/snapshot.js";
-import { decodeValue } from "../data/value.js";
+import { decodeValue, type Json } from "../data/value.js";
 import type { AttemptRef, Command, LookupMessage } from "../machine/protocol.js";
 import type { Claim } from "../ports/driver.js";
 import type { Meter } from "../ports/meter.js";
@@ -79,6 +81,7 @@ export class ResultLookups {
 
   async #inRun(claim: Claim): Promise<Finding> {
     const saved = this.#needs.records.get("steps", claim.id) as StepEntry;
+    if (saved.correction !== undefined) return applyCorrection(claim, saved, saved.correction);
     const value = decodeValue(saved);
     const reparsed = await reparse(claim, value, "run");
     if (reparsed === undefined) return MISSED;
@@ -153,6 +156,30 @@ export class ResultLookups {
       if (how !== "claim") cache.report(error, id);
       return undefined;
     }
+  }
+}
+
+/** A correction that the step's work refuses fails the step, so that it is never lost in silence. */
+async function applyCorrection(claim: Claim, saved: StepEntry, given: Json): Promise<Finding> {
+  const { id, key, work } = claim;
+  try {
+    const result = work.correct ? await work.correct(given, decodeValue(saved)) : given;
+    // A final step keeps the key that it ran with.
+    const { value, entry } = toEntry(
+      id,
+      key.cacheKey === saved.cacheKey ? key : saved,
+      result,
+      saved,
+    );
+    return { type: "Found", value, ...(entry !== JSON.stringify(saved) && { entry }) };
+  } catch (thrown) {
+    // The errors around the schema's own speak of a model's reply.
+    const { message } = errorInfo(causesOf(thrown).at(-1) ?? thrown);
+    const error = new UsageError(
+      `The correction of step ${quote(id)} does not fit the step. Give it another with "june set", ` +
+        `or drop the step to run it again.\n${message}`,
+    );
+    return { type: "Failed", error };
   }
 }
 

@@ -13,6 +13,7 @@ import type { Clock } from "../ports/clock.js";
 import type { Driver } from "../ports/driver.js";
 import type { Meter } from "../ports/meter.js";
 import type { Lease } from "../ports/store.js";
+import type { Work } from "../ports/work.js";
 import { createMeter } from "../spend/meter.js";
 import type { Actor } from "./actor.js";
 import { Answers } from "./answers.js";
@@ -38,7 +39,7 @@ export interface Run {
   readonly actor: Actor;
   readonly records: SavedRecords;
   readonly observers: Observers;
-  readonly onHold: ((hold: Hold) => void) | undefined;
+  readonly onHold: ((hold: Hold, work: Work<unknown, unknown>) => void) | undefined;
   onOpen(open: OpenRun): void;
 }
 

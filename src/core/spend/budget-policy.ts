@@ -3,7 +3,7 @@ import { BudgetExceededError, quote, UsageError } from "../data/errors.js";
 import { charged, total } from "./counts.js";
 import type { CheckedBudget } from "./options.js";
 import { dearestRates } from "./price-list.js";
-import { type RequestEstimate, atWorst, MIN_CAP } from "./request-estimate.js";
+import { type RequestEstimate, atWorst, expected, MIN_CAP } from "./request-estimate.js";
 import { sumOf, type RequestGroups } from "./request-group.js";
 
 export type BudgetDecision =
@@ -65,11 +65,18 @@ export function exceeded(
   const output = estimate.flexible ? "room for a reply" : `up to ${estimate.cap} output tokens`;
   const extra =
     estimate.extraOutputTokens > 0 ? `, plus ${estimate.extraOutputTokens} for thinking` : "";
-  return new BudgetExceededError(
+  const error = new BudgetExceededError(
     `Step ${quote(estimate.id)} does not fit in the budget: it needs about ${estimate.inputTokens} input ` +
       `tokens and ${output}${extra}, and the run has used ${limits.filter(Boolean).join(" and ")}. ` +
       "Finished steps are saved: resume with a larger budget to go on.",
   );
+  const { inputTokens, outputTokens } = expected(estimate);
+  const rates = ratesOf(budget, estimate);
+  const needed = {
+    tokens: tokens + inputTokens + outputTokens,
+    usd: usd + (inputTokens * rates.input + outputTokens * rates.output) / 1e6,
+  };
+  return Object.defineProperty(error, "needed", { value: needed });
 }
 
 /** The output cap that is left for a request once the rest of it is paid for. It may be negative. */
@@ -79,13 +86,20 @@ function largestCap(
   estimate: RequestEstimate,
 ): number {
   const { tokens, usd } = totals(budget, groups);
-  const price = budget.prices.priceOf(estimate.priceClass, estimate.inputTokens);
-  // After checkPriced, a price can only be missing where dollars aren't limited.
-  const { input, output } = price ? dearestRates(price) : { input: 0, output: 0 };
+  const { input, output } = ratesOf(budget, estimate);
   const usdLeft = budget.usd + ROUNDING_USD - usd - (estimate.inputTokens * input) / 1e6;
   const affordable = usdLeft > 0 ? (usdLeft * 1e6) / output : -1;
   const room = Math.min(budget.tokens - tokens - estimate.inputTokens, affordable);
   return Math.floor(room) - estimate.extraOutputTokens;
+}
+
+/** After checkPriced, a price can only be missing where dollars aren't limited. */
+function ratesOf(
+  { prices }: CheckedBudget,
+  estimate: RequestEstimate,
+): { input: number; output: number } {
+  const price = prices.priceOf(estimate.priceClass, estimate.inputTokens);
+  return price ? dearestRates(price) : { input: 0, output: 0 };
 }
 
 function totals({ prices }: CheckedBudget, groups: RequestGroups): { tokens: number; usd: number } {

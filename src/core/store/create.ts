@@ -7,6 +7,7 @@ import type { StoreBackend } from "../ports/store-backend.js";
 import type { CacheLimits, Store } from "../ports/store.js";
 import { answer } from "./answer.js";
 import { StoreCacheSession } from "./cache-session.js";
+import { correct } from "./correct.js";
 import { Gateway } from "./gateway.js";
 import { openRun } from "./lease.js";
 import { listRuns } from "./list.js";
@@ -25,6 +26,7 @@ export function createStore(backend: StoreBackend): Store {
     list: (filter = {}) => listRuns(gateway, filter),
     answer: (runId, id, value, options) => answer(gateway, runId, id, value, options),
     drop: (runId, id) => drop(gateway, runId, Array.isArray(id) ? id : [id]),
+    correct: (runId, id, given, preview) => correct(gateway, runId, id, given, preview),
     remove: (runId) => removeRun(gateway, runId),
     queues: runQueues(gateway),
     pruneCache: (limits) => pruneCache(gateway, limits),

@@ -1,5 +1,6 @@
 import type { Fingerprint } from "../data/code.js";
 import { quote, UsageError } from "../data/errors.js";
+import type { Hold } from "../machine/protocol.js";
 import type { Driver } from "../ports/driver.js";
 import type { Store } from "../ports/store.js";
 import { type Plan, type PlanOptions, planWith } from "./plan.js";
@@ -14,9 +15,10 @@ export async function acceptEdits(
   ids?: readonly string[],
 ): Promise<Plan["edited"]> {
   const today = new Map<string, Fingerprint>();
-  const { edited } = await planWith(driver, options, ({ id, code }) => {
+  const onHold = ({ id, code }: Hold): void => {
     if (code && !today.has(id)) today.set(id, code);
-  });
+  };
+  const { edited } = await planWith(driver, { ...options, planListener: { onHold } });
   const editedIds = new Set(edited.map(({ id }) => id));
   const stray = ids?.find((id) => !editedIds.has(id));
   if (stray !== undefined) {

@@ -22,7 +22,16 @@ export type PlanOptions = Pick<
   | "keepFailures"
   | "cache"
   | "code"
->;
+> &
+  PlanListeners;
+
+interface PlanListeners {
+  /**
+   * Hears all that the plan meets on its way.
+   * @internal
+   */
+  readonly planListener?: Partial<Pick<Launch, "onEvent" | "onHold">>;
+}
 
 /** A step that would run, and why. */
 export interface PlannedStep extends RunReason {
@@ -52,13 +61,10 @@ export function plan<R>(body: WorkflowFunction<unknown, R>, options?: PlanOption
   return planWith(new FunctionDriver(body), options);
 }
 
-export async function planWith(
-  driver: Driver<unknown>,
-  options: PlanOptions = {},
-  onHold?: Launch["onHold"],
-): Promise<Plan> {
+export async function planWith(driver: Driver<unknown>, options: PlanOptions = {}): Promise<Plan> {
   checkOptions(options);
-  const { store, runId, budget, maxSteps, final, keepFailures, cache, code } = options;
+  const { store, runId, budget, maxSteps, final, keepFailures, cache, code, planListener } =
+    options;
   const stored = runId === undefined ? undefined : await store?.snapshot(runId);
   if (stored && options.snapshot) {
     throw new UsageError(
@@ -72,6 +78,7 @@ export async function planWith(
   const queued = new Map<string, PlannedStep>();
 
   function onEvent(event: RunEvent): void {
+    planListener?.onEvent?.(event);
     if (event.type === "step.reused") {
       const { id, from, edited: edits } = event;
       reused.add(id);
@@ -92,7 +99,7 @@ export async function planWith(
   const { actor, records, opened, ended } = launch(
     driver,
     { snapshot, budget, maxSteps, final, keepFailures, cache, code },
-    { planning: true, onEvent, onHold },
+    { planning: true, onEvent, onHold: planListener?.onHold },
   );
   await ended;
   const { state } = actor;

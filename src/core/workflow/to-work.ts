@@ -67,6 +67,8 @@ export function toWork<T, R>(
     toolsRun: work.toolsRun?.bind(work),
     codeRun: work.codeRun?.bind(work),
     reparse: work.reparse?.bind(work),
+    correct: work.correct?.bind(work),
+    firstRequest: work.firstRequest?.bind(work),
     batchService: work.batchService?.bind(work),
     describe: work.describe?.bind(work),
     checkAnswer: work.checkAnswer?.bind(work),

@@ -25,6 +25,9 @@ export function approval(request?: unknown, options: WaitOptions = {}): Work<Dec
       checkStorable(request, `The request of step ${quote(id)}`);
       return keyFromParts("approval", { request: keyOf(request) });
     },
+    correct() {
+      throw new UsageError("A decision cannot be corrected, only asked for again.");
+    },
     execute(attempt) {
       const { id, resumed } = attempt;
       if (resumed?.answers.has(id)) return resumed.answers.get(id) as Decision;
@@ -44,14 +47,22 @@ export function receive<T = unknown>(options: ReceiveOptions<T> = {}): Work<T> {
   checkFields(options, "The options object of receive", ["schema", "timeoutMs"]);
   const { schema, timeoutMs } = options;
   checkDuration(timeoutMs, "The timeoutMs of receive");
+
+  async function parse(value: unknown): Promise<unknown> {
+    if (schema === undefined) return value;
+    const checked = await schema["~standard"].validate(value);
+    if (checked.issues === undefined) return checked.value;
+    throw new UsageError(checked.issues.slice(0, 1).map(describeIssue).join());
+  }
+
   return {
     kind: "receive",
     mode: "free",
     key: () => ({ cacheKey: "receive" }),
     async checkAnswer(value) {
-      const [issue] = (await schema?.["~standard"].validate(value))?.issues ?? [];
-      if (issue) throw new UsageError(describeIssue(issue));
+      await parse(value);
     },
+    correct: parse,
     async execute(attempt) {
       const { id, resumed } = attempt;
       if (resumed?.answers.has(id)) {

@@ -4,9 +4,10 @@ import type { RunSummary, Store } from "../../core/ports/store.js";
 import { jobOf as fleetJobOf } from "../fleet/job.js";
 import type { FlagValues } from "./command.js";
 import { isJob } from "./job.js";
-import { resumeCommand } from "./resume-command.js";
+import { resumeAsBefore } from "./resume-command.js";
 import { type StoreFlag, storeFlag, withRun } from "./store.js";
-import { note, oneLine } from "./view/text.js";
+import { count, note, oneLine, paint } from "./view/text.js";
+import { countRetried } from "./view/void-decisions.js";
 
 export const tokenFlag = {
   token: { value: "<token>", help: "Answer only the request that has this token" },
@@ -36,7 +37,21 @@ export function decide(
     };
     await store.answer(runId, id, given, { token: wait.token });
     await confirm(store, runId, `${decision.approved ? "Approved" : "Denied"} ${id}.`, flags);
+    await noteRisk(store, run, flags);
   });
+}
+
+async function noteRisk(
+  store: Store,
+  { runId, input, status }: RunSummary,
+  flags: StoreFlag,
+): Promise<void> {
+  if (!isJob(input) || status === "running") return;
+  const retried = await countRetried(store, runId);
+  const keeping = await resumeAsBefore(store, runId, flags, "--keep-failures");
+  if (retried === 0 || keeping === (await resumeAsBefore(store, runId, flags))) return;
+  const risk = `That tries ${count(retried, "failed step")} again, and if the request changes then, this decision is void.`;
+  note(paint("yellow", `${risk}\n${oneLine(`To keep it: ${keeping}`)}`));
 }
 
 /** Says what was done and, unless a process or a fleet is driving the run, how to go on with it. */
@@ -47,13 +62,17 @@ export async function confirm(
   flags: StoreFlag,
 ): Promise<void> {
   const [run] = await store.list({ runId });
-  const next = run && howToGoOn(run, flags);
+  const next = run && (await howToGoOn(store, run, flags));
   note(oneLine(next ? `${done} ${next}` : done));
 }
 
-function howToGoOn({ runId, status, input }: RunSummary, flags: StoreFlag): string | undefined {
+async function howToGoOn(
+  store: Store,
+  { runId, status, input }: RunSummary,
+  flags: StoreFlag,
+): Promise<string | undefined> {
   if (status === "running") return undefined;
-  if (isJob(input)) return `Go on with: ${resumeCommand(runId, flags)}`;
+  if (isJob(input)) return `Go on with: ${await resumeAsBefore(store, runId, flags)}`;
   if (!fleetJobOf(input)) return "To go on, run its program again with this run id.";
   return status === "waiting" ? undefined : "To go on, call resume() on it from a client.";
 }

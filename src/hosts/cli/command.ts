@@ -9,7 +9,10 @@ export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 /** No argument of a process can hold this, so it can stand for a flag's text that was left out. */
 const NO_TEXT = "\0";
 
-/** A switch, or, with `value` (its placeholder in the help), a flag that takes `<text>` or `[text]`. */
+/**
+ * A switch, or, with `value` (its placeholder in the help), a flag that takes `<text>` or `[text]`,
+ * or, as `<text>...`, may be given several times.
+ */
 interface Flag {
   readonly value?: string;
   readonly help: string;
@@ -20,9 +23,11 @@ type Flags = Readonly<Record<string, Flag>>;
 export type FlagValues<F extends Flags> = {
   readonly [Name in keyof F]?: F[Name] extends { value: `[${string}]` }
     ? string | true
-    : F[Name] extends { value: string }
-      ? string
-      : boolean;
+    : F[Name] extends { value: `${string}...` }
+      ? string[]
+      : F[Name] extends { value: string }
+        ? string
+        : boolean;
 };
 
 type ArgValues<A extends readonly string[]> = {
@@ -100,7 +105,14 @@ function parseWords(
     return mayBeBare && !isText(argv[at + 1]) ? `${word}=${NO_TEXT}` : word;
   });
   const options = Object.entries(flags).map(
-    ([flag, { value }]) => [flag, { type: value === undefined ? "boolean" : "string" }] as const,
+    ([flag, { value }]) =>
+      [
+        flag,
+        {
+          type: value === undefined ? "boolean" : "string",
+          multiple: value?.endsWith("...") === true,
+        },
+      ] as const,
   );
   return parseArgs({
     args,

@@ -38,9 +38,10 @@ export const commands: Readonly<Record<string, Entry>> = {
   },
   runs: { summary: "List the stored runs", load: () => import("./commands/runs.js") },
   show: {
-    summary: "Show a run, or the result of one of its steps",
+    summary: "Show a run, its failures, or the result of one of its steps",
     load: () => import("./commands/show.js"),
   },
+  diff: { summary: "Compare the results of two runs", load: () => import("./commands/diff.js") },
   ui: {
     summary: "Serve the inspector, a web page over the stored runs",
     load: () => import("./commands/ui.js"),
@@ -51,6 +52,7 @@ export const commands: Readonly<Record<string, Entry>> = {
     summary: "Send a value to a step that receives one",
     load: () => import("./commands/send.js"),
   },
+  set: { summary: "Correct a step's result by hand", load: () => import("./commands/set.js") },
   drop: {
     summary: "Forget steps, so that they run again",
     load: () => import("./commands/drop.js"),
@@ -65,7 +67,10 @@ export const commands: Readonly<Record<string, Entry>> = {
   },
   fork: { summary: "Copy a run under a new id", load: () => import("./commands/fork.js") },
   rm: { summary: "Delete runs", load: () => import("./commands/rm.js") },
-  export: { summary: "Print a run's snapshot as JSON", load: () => import("./commands/export.js") },
+  export: {
+    summary: "Print a run's snapshot, or its results as JSON lines or CSV",
+    load: () => import("./commands/export.js"),
+  },
   import: {
     summary: "Make a run from an exported snapshot",
     load: () => import("./commands/import.js"),

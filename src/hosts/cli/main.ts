@@ -3,6 +3,7 @@ import { quote, UsageError } from "../../core/data/errors.js";
 import { EXIT, type ExitCode, helpOf, parseCommandLine } from "./command.js";
 import { commands } from "./commands.js";
 import { loadEnv } from "./env.js";
+import { stopWhenAsked } from "./signals.js";
 import { reportError } from "./view/error.js";
 import { print, table } from "./view/text.js";
 
@@ -10,6 +11,7 @@ import { print, table } from "./view/text.js";
 export async function main(argv: readonly string[]): Promise<never> {
   if (process.env.JUNE_DEBUG) process.setSourceMapsEnabled(true);
   process.on("uncaughtException", (error) => process.exit(reportError(error)));
+  stopWhenAsked();
   // A reader that has seen enough, such as `head`, is no reason to drop paid work.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", ignoreClosedPipe);
 

@@ -27,7 +27,11 @@ export const optionFlags = {
   "no-prompts": { help: "Keep prompts out of the store" },
 } as const;
 
-export const runFlags = { ...optionFlags, ...jsonFlag } as const;
+export const runFlags = {
+  ...optionFlags,
+  quiet: { help: "Show no progress: only the result, warnings and errors" },
+  ...jsonFlag,
+} as const;
 
 export type RunFlags = FlagValues<typeof runFlags>;
 

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { ownModule } from "../../adapters/own-files.js";
 import { EXIT, type ExitCode, flagWords } from "./command.js";
 import { ENV_FILE, inheritedEnv } from "./env.js";
-import { stopSignal } from "./signals.js";
+import { askToStop, stopSignal } from "./signals.js";
 import { count, note, oneLine, paint } from "./view/text.js";
 
 const BIN = fileURLToPath(ownModule("hosts/cli/bin"));
@@ -34,7 +34,7 @@ export async function watch(
     const saved = firstSave([...files, ...inputs]);
     const words = flagWords({ ...flags, fresh: fresh && isFirst });
     const child = spawn(process.execPath, [...process.execArgv, BIN, "run", entry, ...words], {
-      stdio: "inherit",
+      stdio: ["inherit", "inherit", "inherit", "ipc"],
       env: inheritedEnv,
     });
     const exited = once(child, "exit");
@@ -45,7 +45,7 @@ export async function watch(
 
     const changed = await next;
     // The run parks: steps in flight finish and are saved, for the next process to reuse.
-    child.kill("SIGTERM");
+    askToStop(child);
     await exited;
     if (changed === undefined) return EXIT.stopped;
     note(paint("cyan", `\n${oneLine(relative("", changed))} changed.`));

@@ -5,11 +5,14 @@ import { readJson } from "../input.js";
 import { createRun, storeFlag, withStore } from "../store.js";
 import { count, note, oneLine } from "../view/text.js";
 
+/** It is read as one string, and V8 has none that is much longer. */
+const MAX_FILE_BYTES = 500 * 2 ** 20;
+
 export const command = defineCommand({
   args: ["<file>", "<new-run>"],
   flags: storeFlag,
   async run([file, runId], flags) {
-    const snapshot = readJson(file) as Snapshot & { input?: Stored };
+    const snapshot = readJson(file, MAX_FILE_BYTES) as Snapshot & { input?: Stored };
     const steps = snapshotToRows(snapshot).filter(({ table }) => table === "steps");
     const input = decodeValue(snapshot.input ?? {});
     await withStore(flags, (store) => createRun(store, runId, { snapshot, input }));

@@ -1,29 +1,27 @@
-import { errorInfo } from "../../../core/data/errors.js";
-import type { Plan, Snapshot, Store } from "../../../core/index.js";
-import { cacheFlags, withStores } from "../cache.js";
-import { rerunEditedFlag, trackerOf } from "../code.js";
+import { withStores } from "../cache.js";
+import { trackerOf } from "../code.js";
 import { commandLine, defineCommand, flagWords, jsonFlag } from "../command.js";
+import { type Forecast, forecast } from "../forecast.js";
 import { jobFlags, jobOf } from "../job.js";
-import { leftBehind } from "../left-behind.js";
 import { loadWorkflow } from "../load/workflow.js";
-import { noteListPrices, pricesFlag } from "../prices.js";
-import { keepFailuresFlag, optionWords, runOptionsOf } from "../run-flags.js";
+import { groupBy } from "../patterns.js";
+import { noteListPrices } from "../prices.js";
+import { readFailures } from "../results.js";
+import { optionFlags, optionWords, runOptionsOf } from "../run-flags.js";
 import { storeWords } from "../store.js";
 import { warningOfCache } from "../view/cache-warning.js";
 import { redirectConsole } from "../view/console.js";
-import { noteEdits, showEdits } from "../view/edits.js";
+import { noteEdits } from "../view/edits.js";
 import { warningOfTools } from "../view/hints.js";
-import { showReason } from "../view/progress.js";
-import { count, note, oneLine, paint, print, showUsage, table, showJson } from "../view/text.js";
+import { MAX_LISTED, planSummary, planTable } from "../view/plan.js";
+import { count, note, oneLine, paint, print, showJson } from "../view/text.js";
 
 export const command = defineCommand({
   args: ["<file>"],
   flags: {
     ...jobFlags,
-    ...pricesFlag,
-    ...cacheFlags,
-    ...rerunEditedFlag,
-    ...keepFailuresFlag,
+    ...optionFlags,
+    all: { help: `List every step, though there are over ${MAX_LISTED}` },
     ...jsonFlag,
   },
   async run([file], flags) {
@@ -32,63 +30,45 @@ export const command = defineCommand({
     const options = { runId, budget, keepFailures, code: await trackerOf(flags) };
     redirectConsole(note);
     const workflow = await loadWorkflow(job);
-    const [plan, snapshot] = await withStores(flags, ({ store, cache }) =>
+    const [ahead, failures] = await withStores(flags, (stores) =>
       Promise.all([
-        workflow.plan({ ...options, store, cache }),
-        store.snapshot(runId),
-        cache && checkCache(cache.store),
+        forecast(workflow, { ...options, ...stores }),
+        readFailures(stores.store, runId),
       ]),
     );
-    if (flags.json) print(showJson({ runId, ...plan }));
-    else showPlan(runId, plan, snapshot);
-    for (const step of plan.run) {
-      const warning = warningOfTools(step);
-      if (warning) note(paint("yellow", warning));
+    const { plan, cacheFailures, estimates, usageOf } = ahead;
+    if (flags.json) print(showJson({ runId, ...plan, ...extrasOf(ahead) }));
+    else {
+      const steps = planTable(ahead, new Set(failures.keys()), flags.all);
+      if (steps !== "") print(steps);
+      note(`${oneLine(runId)}: ${planSummary(ahead)}`);
     }
+    if (cacheFailures[0]) note(warningOfCache(cacheFailures[0]));
+    noteTools(ahead);
     const { props, "props-file": propsFile, "run-id": named } = flags;
     const which = flagWords({ props, "props-file": propsFile, "run-id": named });
     const command = commandLine("run", file, ...which, ...storeWords(flags), ...optionWords(flags));
     noteEdits(plan.edited, { runId, flags, command });
-    noteListPrices(flags, plan.usage.saved.total, plan.usage.estimate.total);
+    noteListPrices(flags, plan.usage.saved.total, usageOf(estimates.keys()));
   },
 });
 
-/** A plan has no events, and takes a cache that it cannot read for an empty one. */
-async function checkCache(store: Store): Promise<void> {
-  const session = store.openCache();
-  await session.read(["any"]).catch((error: unknown) => note(warningOfCache(errorInfo(error))));
-  await session.close().catch(() => {});
+function extrasOf({ answered, cacheFailures, estimates, patternOf, usageOf }: Forecast): object {
+  const ids = [...estimates.keys()];
+  const byPattern = Array.from(
+    groupBy(ids, patternOf),
+    ([pattern, group]) => [pattern, usageOf(group)] as const,
+  );
+  const guessed = ids.filter((id) => estimates.get(id)?.isGuess);
+  const expected = { total: usageOf(ids), byPattern: Object.fromEntries(byPattern), guessed };
+  return { expected, answered: [...answered], cacheFailures };
 }
 
-function showPlan(runId: string, plan: Plan, snapshot: Snapshot | undefined): void {
-  const hasFailed = (id: string): boolean =>
-    snapshot?.pauses?.[id]?.failure !== undefined && !Object.hasOwn(snapshot.steps, id);
-  const cached = new Set(plan.cached);
-  const edited = new Map(plan.edited.map(({ id, edits }) => [id, edits]));
-  function reuseOf(id: string): string[] {
-    if (cached.has(id)) return ["reuse", id, "cached"];
-    if (hasFailed(id)) return ["keep", id, "failed before"];
-    const edits = edited.get(id);
-    return edits ? ["reuse", id, `edited: ${showEdits(edits)}`] : ["reuse", id];
+function noteTools({ plan, patternOf }: Forecast): void {
+  const repeating = plan.run.filter(({ tools }) => tools?.length);
+  for (const steps of groupBy(repeating, ({ id }) => patternOf(id)).values()) {
+    const others = steps.length > 1 ? ` (like ${count(steps.length - 1, "other step")})` : "";
+    const tools = [...new Set(steps.flatMap((step) => step.tools ?? []))];
+    note(paint("yellow", warningOfTools({ id: steps[0]?.id + others, tools }) ?? ""));
   }
-  const rows = [
-    ...plan.reused.map(reuseOf),
-    ...plan.run.map((step) => ["run", step.id, showReason(step)]),
-    ...plan.waiting.map(({ stepId, kind }) => ["wait", stepId, kind]),
-    ...leftBehind(plan).map((id) => ["unreached", id]),
-  ];
-  if (rows.length > 0) print(table(rows));
-  note(`${oneLine(runId)}: ${summaryOf(plan)}`);
-}
-
-function summaryOf({ reused, cached, run, usage }: Plan): string {
-  const { saved, estimate } = usage;
-  return [
-    `${count(reused.length, "step")} to reuse`,
-    cached.length > 0 ? ` (${count(cached.length)} cached)` : "",
-    saved.total.requests > 0 ? `, saving ${showUsage(saved.total)}` : "",
-    `; ${count(run.length)} to run`,
-    estimate.total.requests > 0 ? `, which last used ${showUsage(estimate.total)}` : "",
-    run.length > 0 ? ". What depends on them is decided once they have run." : ".",
-  ].join("");
 }

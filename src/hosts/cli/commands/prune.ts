@@ -9,7 +9,7 @@ import { count, note, oneLine, print } from "../view/text.js";
 
 export const command = defineCommand({
   args: ["<run>"],
-  flags: storeFlag,
+  flags: { "dry-run": { help: "List the steps, and forget none" }, ...storeFlag },
   run: ([runId], flags) =>
     withRun(flags, runId, async (store, run) => {
       redirectConsole(note);
@@ -25,8 +25,8 @@ export const command = defineCommand({
       const { steps } = await snapshotOf(store, runId);
       // A final step that came back would repeat its effect.
       const ids = leftBehind(plan).filter((id) => !steps[id]?.final);
-      await store.drop(runId, ids);
+      if (!flags["dry-run"]) await store.drop(runId, ids);
       for (const id of ids) print(oneLine(id));
-      note(`Dropped ${count(ids.length, "step")}.`);
+      note(`${flags["dry-run"] ? "Would drop" : "Dropped"} ${count(ids.length, "step")}.`);
     }),
 });

@@ -43,8 +43,9 @@ export async function loadWorkflow({ file, props }: Job): Promise<Workflow> {
 
 async function asWorkflow(name: string, exported: unknown): Promise<NamedWorkflow<Job["props"]>> {
   if (isNamedWorkflow(exported)) return exported;
-  if (isAsyncFunction(exported))
+  if (isAsyncFunction(exported)) {
     return defineWorkflow(name, exported as WorkflowWithProps<object, unknown>);
+  }
   // React is slow to load and picks its build as it does, so it is loaded on need, after .env.
   const react = await import("../../../react/define-workflow.js");
   return react.defineWorkflow(name, exported as ComponentType<object>);

@@ -3,7 +3,11 @@ import { note, oneLine } from "./text.js";
 import type { View } from "./view.js";
 
 /** A live tree in a terminal, and plain lines anywhere else. */
-export async function createView(progress: Progress): Promise<View> {
+export async function createView(
+  progress: Progress,
+  { quiet }: { quiet?: boolean },
+): Promise<View> {
+  if (quiet) return { log: note, start: () => {} };
   if (process.stderr.isTTY && process.env.TERM !== "dumb") {
     const { LiveView } = await import("./live.js");
     return new LiveView(progress);

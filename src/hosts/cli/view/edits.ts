@@ -3,6 +3,7 @@ import type { Edit } from "../../../core/data/code.js";
 import type { Plan } from "../../../core/workflow/plan.js";
 import { cacheWords } from "../cache.js";
 import { commandLine, flagWords } from "../command.js";
+import { groupBy } from "../patterns.js";
 import type { RunFlags } from "../run-flags.js";
 import { type StoreFlag, storeWords } from "../store.js";
 import { count, note, oneLine, paint } from "./text.js";
@@ -29,17 +30,13 @@ export function noteEdits(edited: Plan["edited"], { runId, flags, command }: Con
 
 /** A line for each set of edits, however many steps it concerns. */
 export function describeEdits(edited: Plan["edited"]): string[] {
-  const groups = new Map<string, string[]>();
-  for (const { id, edits } of edited) {
-    const names = showEdits(edits);
-    if (!groups.get(names)?.push(id)) groups.set(names, [id]);
-  }
+  const groups = groupBy(edited, ({ edits }) => showEdits(edits));
   const largestFirst = [...groups].toSorted(([, a], [, b]) => b.length - a.length);
   const lines = largestFirst.slice(0, MAX_GROUPS).map(([names, [first, ...others]]) => {
     const steps =
       others.length === 0
-        ? `${first} keeps`
-        : `${count(others.length + 1, "step")}, such as ${first}, keep`;
+        ? `${first?.id} keeps`
+        : `${count(others.length + 1, "step")}, such as ${first?.id}, keep`;
     return oneLine(`Edited: ${names}. ${steps} what the old code made.`);
   });
   const rest = largestFirst.slice(MAX_GROUPS).flatMap(([, ids]) => ids);

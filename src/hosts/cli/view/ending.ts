@@ -8,7 +8,9 @@ import type { RunFlags } from "../run-flags.js";
 import { type StoreFlag, storeWords } from "../store.js";
 import { noteEdits } from "./edits.js";
 import { reportError } from "./error.js";
+import { evaluationOf, showWorstRows } from "./evaluation.js";
 import { hintForDone, hintForNewProps } from "./hints.js";
+import { largerBudget } from "./larger-budget.js";
 import type { Progress } from "./progress.js";
 import { count, note, oneLine, paint, print, showResult, showJson } from "./text.js";
 import { explainWait } from "./waits.js";
@@ -29,8 +31,8 @@ export function reportOutcome(report: Report, outcome: Outcome, wasStopped: bool
   const { runId } = progress;
   const { status, value, steps, failed, waiting, usage } = outcome;
   const ending = status === "waiting" && wasStopped ? "stopped" : status;
-  note(progress.summary(ending, usage));
-  noteListPrices(flags, usage.spent.total, usage.saved.total);
+  noteSummary(report, ending, usage);
+  noteFailures(report, Object.keys(failed).length);
   const hints = [
     status === "done" && hintForDone(progress, outcome),
     report.hasNewProps && hintForNewProps(progress, outcome),
@@ -61,8 +63,9 @@ export function reportFailure(report: Report, error: unknown, usage: RunUsage): 
   const { progress, flags } = report;
   const stepId = progress.stepThatThrew(error);
   const replayed = stepId === undefined ? undefined : progress.steps.get(stepId)?.isKept;
-  note(progress.summary("failed", usage));
-  noteListPrices(flags, usage.spent.total, usage.saved.total);
+  const evaluation = evaluationOf(error);
+  const caught = [...progress.failures].filter(([id]) => id !== stepId);
+  noteSummary(report, "failed", usage);
   reportEdits(report);
   if (flags.json) {
     print(
@@ -72,18 +75,41 @@ export function reportFailure(report: Report, error: unknown, usage: RunUsage): 
         stepId,
         replayed,
         error: errorInfo(error),
+        failed: caught.length > 0 ? Object.fromEntries(caught) : undefined,
+        evaluation,
         edited: progress.edited.length > 0 ? progress.edited : undefined,
         usage,
       }),
     );
   }
   const code = reportError(error, stepId);
-  if (stepId !== undefined && replayed) {
+  if (evaluation) note(`\n${showWorstRows(evaluation)}`);
+  const larger = largerBudget(flags, error);
+  if (larger) {
+    const command = resumeCommand(progress.runId, { ...flags, ...larger });
+    note(`\n${oneLine(`To go on with a larger budget: ${command}`)}`);
+  } else if (stepId !== undefined && replayed) {
     note(`\n${howToTryAgain(report, stepId)}\n${howToResume(report)}`);
   } else if (progress.hasResults) {
     note(`\nFinished steps are saved. ${howToResume(report)}`);
   }
   return code;
+}
+
+function noteSummary(
+  { progress, flags }: Report,
+  ending: Parameters<Progress["summary"]>[0],
+  usage: RunUsage,
+): void {
+  if (flags.quiet) return;
+  note(progress.summary(ending, usage));
+  noteListPrices(flags, usage.spent.total, usage.saved.total);
+}
+
+function noteFailures({ progress, flags }: Report, amount: number): void {
+  if (amount === 0) return;
+  const show = commandLine("show", progress.runId, "--failed", ...storeWords(flags));
+  note(paint("yellow", oneLine(`${count(amount, "step")} failed. See why with: ${show}`)));
 }
 
 function reportEdits({ progress: { runId, edited }, flags }: Report): void {
@@ -92,7 +118,7 @@ function reportEdits({ progress: { runId, edited }, flags }: Report): void {
 
 /** Prints a finished run's value or, if it has none, the results of its steps. */
 function printResult(report: Report, { value, steps }: Outcome): void {
-  if (process.stdout.isTTY) note("");
+  if (process.stdout.isTTY && !report.flags.quiet) note("");
   if (value !== undefined) return print(showResult(value));
   const results = Object.entries(steps).filter(([, result]) => result != null);
   const shown = process.stdout.isTTY ? results.slice(-MAX_RESULTS_ON_SCREEN) : results;

@@ -45,6 +45,7 @@ export class LiveView implements View {
   stop(): void {
     clearTimeout(this.#timer);
     this.#screen.clear();
+    if (this.#progress.isTrial) return;
     for (const line of this.#tree()) note(fit(line));
   }
 

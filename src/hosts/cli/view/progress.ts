@@ -2,7 +2,17 @@ import type { Edit } from "../../../core/data/code.js";
 import { type ErrorInfo, errorInfo } from "../../../core/data/errors.js";
 import type { RunEvent, RunReason } from "../../../core/data/events.js";
 import type { RunUsage } from "../../../core/data/usage.js";
-import { count, duration, oneLine, paint, showUsage, type Style, tokensOf } from "./text.js";
+import {
+  count,
+  dollars,
+  duration,
+  oneLine,
+  paint,
+  showUsage,
+  type Style,
+  tokensOf,
+} from "./text.js";
+import { TimeLeft } from "./time-left.js";
 
 /** The states of a step, in the order in which they deserve a place on a small screen. */
 export const STATES = {
@@ -26,6 +36,7 @@ export interface StepProgress {
   readonly since: number;
   /** When its attempt began. A wait doesn't begin a new one. */
   startedAt?: number;
+  kind?: string;
   why?: RunReason;
   tokens?: number;
   error?: ErrorInfo;
@@ -52,14 +63,19 @@ const ENDINGS = { done: "green", waiting: "yellow", stopped: "yellow", failed: "
 /** What a run's events have said so far. */
 export class Progress {
   readonly runId: string;
+  /** Most of a trial's steps will never start. */
+  readonly isTrial: boolean;
   readonly steps = new Map<string, StepProgress>();
   /** The errors of the steps that are failed now, in the order in which they failed. */
   readonly #failures = new Map<string, ErrorInfo>();
   #startedAt = 0;
   #tokens = 0;
+  #usd = 0;
+  readonly #timeLeft = new TimeLeft();
 
-  constructor(runId: string) {
+  constructor(runId: string, isTrial = false) {
     this.runId = runId;
+    this.isTrial = isTrial;
   }
 
   start(): void {
@@ -78,6 +94,7 @@ export class Progress {
       id,
       state,
       since: event.at,
+      kind: "kind" in event ? event.kind : before?.kind,
       why: before?.why,
       startedAt: before?.startedAt,
     };
@@ -92,7 +109,10 @@ export class Progress {
       step.error = event.error;
       step.isKept = event.replayed;
     }
-    if (event.type === "step.finished" && event.usage) step.tokens = tokensOf(event.usage);
+    if (event.type === "step.finished" && event.usage) {
+      step.tokens = tokensOf(event.usage);
+      this.#usd += (event.usage.atLeast ?? event.usage).usd ?? 0;
+    }
     this.#tokens += step.tokens ?? 0;
     this.steps.set(id, step);
     this.#failures.delete(id);
@@ -107,6 +127,10 @@ export class Progress {
       .map(awaitingSteps);
     for (const step of parked) this.steps.set(step.id, step);
     return parked;
+  }
+
+  get failures(): ReadonlyMap<string, ErrorInfo> {
+    return this.#failures;
   }
 
   get hasResults(): boolean {
@@ -136,12 +160,15 @@ export class Progress {
     const over = this.steps.size - this.idsOf("queued", "running", "waiting").length;
     const filled = Math.floor((20 * over) / Math.max(1, this.steps.size));
     const bar = paint("green", "━".repeat(filled)) + paint("dim", "─".repeat(20 - filled));
+    const left = this.#timeLeft.after(this.idsOf("queued", "running").length, Date.now());
     const facts = [
       `${count(over)}/${count(this.steps.size)}`,
       this.#elapsed(),
       count(this.#tokens, "token"),
+      this.#usd > 0 && dollars(this.#usd),
+      left !== undefined && !this.isTrial && `about ${duration(Math.max(left, 1000))} left`,
     ];
-    return `${bar} ${facts.join(" · ")}`;
+    return `${bar} ${facts.filter(Boolean).join(" · ")}`;
   }
 
   /** The last line: how the run ended, and what it did. */
@@ -173,7 +200,8 @@ export function showCounts(steps: readonly StepProgress[]): string {
 }
 
 /** Why a step runs, as in "prompt changed". */
-export function showReason({ reason, changed }: RunReason): string {
+export function showReason({ reason, changed, corrected }: RunReason): string {
+  if (corrected) return `${showReason({ reason, changed })}, replaces a correction`;
   if (changed?.length) return `${oneLine(changed.join(", "))} changed`;
   if (reason === "edited") return "code edited";
   return reason === "failed" ? "failed before" : reason;

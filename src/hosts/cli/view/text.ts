@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { isModelResult } from "../../../adapters/ai/is-result.js";
 import { toJsonText } from "../../../core/data/json-text.js";
 import type { Usage } from "../../../core/data/usage.js";
 
@@ -30,9 +31,11 @@ export function showJson(value: unknown, indent = 2): string {
 /** A result as people want to read it: text as it is, a model's answer alone, the rest as JSON. */
 export function showResult(value: unknown): string {
   if (typeof value === "string") return safe(value);
-  const { text, output, finishReason } = Object(value) as Record<string, unknown>;
-  const isModelResult = typeof text === "string" && finishReason !== undefined;
-  return isModelResult ? showResult(output ?? text) : showJson(value);
+  return isModelResult(value) ? showResult(value.output ?? value.text) : showJson(value);
+}
+
+export function indent(text: string, margin = "  | "): string {
+  return text.replace(/^/gm, margin);
 }
 
 /** Writes a line to stdout, which is for results. */
@@ -72,6 +75,9 @@ export function count(amount: number, noun = ""): string {
 export function duration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  if (ms >= 3_600_000) {
+    return `${Math.floor(ms / 3_600_000)} h ${Math.floor((ms % 3_600_000) / 60_000)} min`;
+  }
   return `${Math.floor(ms / 60_000)} min ${Math.floor((ms % 60_000) / 1000)} s`;
 }
 
@@ -86,11 +92,23 @@ export function tokensOf(usage: Usage): number {
   return (inputTokens ?? 0) + (outputTokens ?? 0);
 }
 
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
+}
+
+/** To two digits, which is more than an estimate is good for. */
+export function showEstimate(usage: Pick<Usage, "inputTokens" | "outputTokens" | "usd">): string {
+  const round = (amount: number): number => Number(amount.toPrecision(2));
+  const tokens = count(round((usage.inputTokens ?? 0) + (usage.outputTokens ?? 0)), "token");
+  const cents = { minimumFractionDigits: 2, maximumFractionDigits: 8 };
+  return `about ${tokens}${usage.usd ? ` ($${round(usage.usd).toLocaleString("en-US", cents)})` : ""}`;
+}
+
 export function showUsage(usage: Usage): string {
   const { usd, cacheReadTokens } = usage.atLeast ?? usage;
   const asides = [
     cacheReadTokens ? `${count(cacheReadTokens)} cached` : "",
-    usd ? `$${usd.toFixed(4)}` : "",
+    usd ? dollars(usd) : "",
   ].filter(Boolean);
   const amounts =
     count(tokensOf(usage), "token") + (asides.length > 0 ? ` (${asides.join(", ")})` : "");

@@ -1,7 +1,7 @@
 import { type BatchProgress, isApproval, type Wait } from "../../../core/data/wait.js";
 import { commandLine, flagWords } from "../command.js";
 import { type StoreFlag, storeWords } from "../store.js";
-import { count, moment, oneLine, safe, showJson } from "./text.js";
+import { count, indent, moment, oneLine, safe, showJson } from "./text.js";
 
 /** What a wait is for, in full: nobody should approve what they cannot see. */
 export function describeWait(wait: Wait): string {
@@ -41,8 +41,4 @@ export function explainWait(wait: Wait, runId: string, flags: StoreFlag): string
   const answers = isApproval(wait) ? [line("approve"), line("deny")] : [];
   if (wait.kind === "receive") answers.push(line("send", "<json>"));
   return [describeWait(wait), ...answers].join("\n");
-}
-
-function indent(text: string): string {
-  return text.replace(/^/gm, "  | ");
 }

@@ -39,6 +39,14 @@ test("a step whose headers change while its batch is pending doesn't get the old
   expect(sent()).toEqual([["a"], ["a"]]);
 });
 
+test("a trial asks live, and leaves a pending batch alone", async () => {
+  const { api, start, sent, store } = await job("openai");
+  await start(["a"]);
+  const copy = { store: undefined, runId: undefined, snapshot: await store.snapshot("job") };
+  const { steps } = await start(ABC, {}, { ...copy, trialTerms: { calls: 1, pattern: "*" } });
+  expect([Object.keys(steps), api.live.length, sent()]).toEqual([["b"], 1, [["a"]]]);
+});
+
 test("a reply that was kept for an undone edit obeys maxAgeMs", async () => {
   let version = "old";
   const { api, ask, options } = await job("openai", { reply: () => version });
