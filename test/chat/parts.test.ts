@@ -1,6 +1,6 @@
 import * as sdk7 from "ai-7";
 import { generate, stepContext } from "june/ai";
-import { workflow } from "june/core";
+import { memoryStore, workflow } from "june/core";
 import { scriptedModel } from "june/testing";
 import { expect, test } from "vitest";
 import { keepQuiet } from "../support/quiet.js";
@@ -32,7 +32,12 @@ async function partsOf(options, onApproval?) {
   const parts = [];
   const onEvent = ({ type, part }) => type === "step.part" && parts.push(part);
   const call = generate({ prompt: "Go.", stream: true, ...options });
-  await workflow((ctx) => ctx.step("a", call), { onEvent, onApproval });
+  await workflow((ctx) => ctx.step("a", call), {
+    store: memoryStore(),
+    runId: "r",
+    onEvent,
+    onApproval,
+  });
   return parts;
 }
 
