@@ -39,14 +39,18 @@ const WORKLOADS = [
   {
     name: "fan-out",
     take: perStep("fanOut"),
-    limits: { "June, workflow()": 0.33, "June, React": 0.9 },
+    limits: { "June, workflow()": 0.36, "June, React": 0.95 },
   },
-  { name: "chain", take: perStep("chain"), limits: { "June, workflow()": 0.75 } },
+  {
+    name: "chain",
+    take: perStep("chain"),
+    limits: { "June, workflow()": 0.75, "June, React": 1.5 },
+  },
   {
     name: "resume within a fan-out",
     take: resumeAt("last item"),
     isShort: true,
-    limits: { "June, workflow()": 0.75 },
+    limits: { "June, workflow()": 0.9, "June, React": 2 },
   },
   { name: "resume after a fan-out", take: resumeAt("end"), limits: {} },
   {

@@ -73,8 +73,9 @@ async function measure(store, addCopies) {
       const page = await store.list({ ...filter, ...order, limit: PAGE });
       if (page.length !== length) throw new Error(`${name} gave ${page.length} runs.`);
     });
-  for (const page of PAGES)
-    {figures.set(`\`list\`: ${page.name}`, within(await listMs(page), 20, 1));}
+  for (const page of PAGES) {
+    figures.set(`\`list\`: ${page.name}`, within(await listMs(page), 20, 1));
+  }
   for (const search of SEARCHES) {
     const ms = await listMs(search, { newestFirst: true });
     figures.set(`the inspector: ${search.name}`, within(ms, 100, 1));

@@ -225,11 +225,12 @@ describe.each(durableLocations)("over %s", (_, newLocation) => {
     });
     const model = scriptedModel(({ prompt, turn }) => {
       if (!prompt.includes("BAD")) return { text: `Reply to <i>${prompt}</i>`, usage };
-      if (turn === 0)
-        {return {
+      if (turn === 0) {
+        return {
           toolCalls: [{ toolName: "look", input: { port: "Faro" } }],
           usage: { inputTokens: 5, outputTokens: 0 },
-        };}
+        };
+      }
       return new Error("No answer", {
         cause: Object.assign(new RangeError("deep cause"), { text: "garbled reply" }),
       });
@@ -258,8 +259,9 @@ describe.each(durableLocations)("over %s", (_, newLocation) => {
     await sees("Reply to <i>the GOOD prompt</i>", region("Result"));
     await pick(3);
     await sees("the BAD prompt", region("Prompt"));
-    for (const text of ["No answer", "deep cause", "garbled reply"])
-      {await sees(text, region("Error"));}
+    for (const text of ["No answer", "deep cause", "garbled reply"]) {
+      await sees(text, region("Error"));
+    }
     for (const text of ["Faro", "ebb at noon"]) await sees(text, region("Tool calls"));
     await sees("$5.00 · 5 tokens in", details.getByRole("button", { pressed: true }));
     expect(await region("Result").count()).toBe(0);

@@ -8,7 +8,7 @@ import { isNamedWorkflow, type NamedWorkflow, type PropsArgument } from "./defin
 import { deadline } from "./waits.js";
 
 /**
- * Runs a named workflow and gives its value. On a Temporal worker it is a run of its own, which any
+ * Runs a named workflow and gives its value. On a worker it is a run of its own, which any
  * worker may take; anywhere else its steps join this run, under `id/`. It holds no slot, its waits
  * are answered through its parent, and it is cancelled with its step.
  */
