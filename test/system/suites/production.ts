@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { ROOT } from "../../support/cli.js";
 import { eventually, newFleet } from "../../support/fleet.js";
 import { seeded } from "../../support/properties.js";
-import { delay, range } from "../../support/steps.js";
+import { delay } from "../../support/steps.js";
 
 const LONG = { timeout: 300_000 };
 
@@ -56,27 +56,26 @@ export function productionTests(engine) {
     const schedules = [
       { id: "beat", workflow: "note", cron: "*/2 * * * * *", props: { tag: "beat" } },
     ];
-    const [keys, numbers] = [["ann", "bob", "cy"], range(10)];
-    const runs = [];
-    for (const n of numbers) {
+    const keys = ["ann", "bob", "cy"];
+    const [numbers, runs] = [[], []];
+    async function startNext() {
+      const n = numbers.push(numbers.length) - 1;
       for (const key of keys) {
-        runs.push(
-          await fleet.hastyClient.start("entry", { tag: key, n, parks: n % 2 === 0 }, { key }),
-        );
+        const props = { tag: key, n, parks: n % 2 === 0 };
+        runs.push(await fleet.hastyClient.start("entry", props, { key }));
       }
     }
 
     const kill = fc.tuple(fc.nat(1), fc.noBias(fc.nat(600)));
-    const { numRuns, seed } = seeded(6);
-    let kills = 0;
-    for (const [victim, ms] of fc.sample(kill, { numRuns, seed })) {
+    for (const [victim, ms] of fc.sample(kill, seeded(6))) {
       await fleet.staffOwn(2, { schedules });
+      // The first of these sleeps for longer than the wait, so each kill meets runs that are in line.
+      await startNext();
+      await startNext();
       await delay(ms);
-      if (!fleet.did("ann").includes("close 9")) kills++;
       await fleet.end([...fleet.workers][victim], "SIGKILL");
     }
     await Promise.all(runs.map((run) => run.result()));
-    expect(kills).toBeGreaterThan(1);
 
     const inOrder = numbers.flatMap((n) => [`open ${n}`, `close ${n}`]);
     for (const key of keys) {
