@@ -49,6 +49,19 @@ export function testCache(newPlace) {
     expect(await read(mine, ["a"])).toEqual({ a: "new" });
   });
 
+  test("an address that lands several times at once keeps its last entry, and spoils no other", async () => {
+    const { mine, theirs } = await setUp();
+    await take(mine, ["a"]);
+    await mine.land([
+      { address: "a", text: "first" },
+      { address: "b", text: "other" },
+      { address: "a", text: "last" },
+      { address: "a" },
+    ]);
+    expect(await read(theirs, ["a", "b"])).toEqual({ a: "last", b: "other" });
+    expect(await theirs.inFlight(["a"])).toEqual(new Set());
+  });
+
   test("pruning by age takes what was last used that long ago, or longer", async () => {
     const { store, mine } = await setUp();
     await saveAt(mine, { touched: 1000, old: 1999, edge: 2000, young: 2001 });

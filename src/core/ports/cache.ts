@@ -68,7 +68,10 @@ export interface CacheSession {
   takeFlights(requests: readonly FlightRequest[]): Promise<FlightAnswer[]>;
   /** Those of the addresses whose results another session is making. */
   inFlight(addresses: readonly string[]): Promise<Set<string>>;
-  /** Ends these flights, and saves the entries of those that have one. */
+  /**
+   * Ends these flights, and saves the entries of those that have one. An address may come more than
+   * once, as when one item of a batch has answered several steps, and then its last entry counts.
+   */
   land(flights: readonly { readonly address: string; readonly text?: string }[]): Promise<void>;
   close(): Promise<void>;
 }

@@ -65,13 +65,12 @@ export class StoreCacheSession implements CacheSession {
 
   async land(flights: Parameters<CacheSession["land"]>[0]): Promise<void> {
     const epoch = await this.#heldEpoch();
-    const entries = flights.flatMap(({ address: key, text }) =>
-      text === undefined ? [] : [{ key, text }],
-    );
-    const own = flights.map(({ address }) => flightKey(address));
+    const made = flights.filter(({ text }) => text !== undefined);
+    const entries = new Map(made.map(({ address: key, text }) => [key, { key, text }]));
+    const own = [...new Set(flights.map(({ address }) => flightKey(address)))];
     try {
-      await this.#transact([...entries.map(({ key }) => key), ...own], (texts) => [
-        ...entries,
+      await this.#transact([...entries.keys(), ...own], (texts) => [
+        ...entries.values(),
         ...own.filter((key) => texts.get(key) === epoch).map((key) => ({ key })),
       ]);
     } catch (error) {

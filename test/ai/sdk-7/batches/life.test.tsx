@@ -1,11 +1,12 @@
 // A batch from its gathering to its results, with the real packages.
 import { Output, tool } from "ai";
-import { Agent, AnswerRejectedError, memoryStore, Parallel, run, Step } from "june";
+import { Agent, AnswerRejectedError, Parallel, run, Step } from "june";
 import { plan, workflow } from "june/core";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { connect } from "../../../support/providers/batch/index.js";
 import { delay, eventLog, throwing } from "../../../support/steps";
+import { newSqliteFile, storeAt } from "../../../support/stores.js";
 import { job, KINDS, replies, untilDone } from "./support";
 
 const ABC = ["a", "b", "c"];
@@ -225,11 +226,13 @@ test("each model and each account has batches of its own, however often its prov
 });
 
 test("with a cache, equal requests are one item, and a live run of another id reuses it", async () => {
-  const cache = memoryStore();
+  const cache = storeAt(newSqliteFile());
   const { api, start, sent } = await job("openai", { autoEnd: {} }, { cache });
-  const prompts = { a: "x", b: "x", c: "y" };
-  const { value, usage } = await untilDone(() => start(prompts));
-  expect(value).toEqual(replies(["x", "x", "y"]));
+  const prompts = { a: "x", b: "x", c: "y", e: "y", f: "y", g: "x" };
+  const log = eventLog();
+  const { value, usage } = await untilDone(() => start(prompts, {}, { onEvent: log.onEvent }));
+  expect(value).toEqual(replies(Object.values(prompts)));
+  expect(log.ids("cache.failed")).toEqual([]);
   expect(usage.spent.total.requests).toBe(2);
   expect((await start({ d: "y" }, { batch: false }, { runId: "other" })).value).toEqual(["Re: y"]);
   expect([sent(), api.live]).toEqual([[["x", "y"]], []]);
