@@ -1,5 +1,5 @@
 import { generate } from "june/ai";
-import { workflow } from "june/core";
+import { memoryStore, workflow } from "june/core";
 import { scriptedModel } from "june/testing";
 import { readFileSync } from "node:fs";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
@@ -59,6 +59,15 @@ describe("a model call that June 0.1 saved", () => {
 
       test("is reused", async () => {
         expect([(await resume(name)).text, done]).toEqual(["Done.", []]);
+      });
+
+      test("takes a correction", async () => {
+        const store = memoryStore();
+        await (await store.open("r", { snapshot: snapshots[name] })).release("done");
+        await store.correct("r", "ask", "Mended.", (saved) => saved);
+        const ask = () => workflow((ctx) => ctx.step("ask", workOf(name)), { store, runId: "r" });
+        const texts = [(await ask()).value.text, (await ask()).value.text];
+        expect([texts, done]).toEqual([["Mended.", "Mended."], []]);
       });
     },
   );

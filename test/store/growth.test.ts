@@ -54,6 +54,21 @@ test("a pause that grows in two places is written about once, and goes whole wit
   expect(await rowsOf("pauses")).toEqual([]);
 });
 
+test.each([[[]], [["wait"]]])(
+  "a correction leaves only the waits of a large pause that failed: %j",
+  async (waits) => {
+    const { store, rowsOf } = countingStore();
+    const [state, failure] = [{ value: textOf("turn", 50_000) }, { name: "Error", message: "No" }];
+    const text = JSON.stringify({ cacheKey: "k", state, waits, lasting: true, failure });
+    const lease = await store.open("r");
+    await lease.write([{ table: "pauses", id: "agent", text }]);
+    await lease.release("failed");
+    await store.correct("r", "agent", "Mended.", () => "Mended.");
+    const left = (await rowsOf("pauses")).map((row) => JSON.parse(row.text));
+    expect(left).toEqual(waits.length > 0 ? [{ cacheKey: "k", state: {}, waits }] : []);
+  },
+);
+
 test("whatever is done to pauses, they read back as written, and leave no piece behind", () => {
   const parts = fc.array(fc.tuple(fc.nat(3), fc.constantFrom(5, 3000, 9000, 30_000)), {
     maxLength: 6,

@@ -2,6 +2,7 @@ import { quote, UsageError } from "../data/errors.js";
 import { change, type StepEntry } from "../data/snapshot.js";
 import { checkSize, decodeValue, encodeValue, type Json } from "../data/value.js";
 import type { Gateway } from "./gateway.js";
+import { replacePause } from "./pieces.js";
 import { recordsOf } from "./rows.js";
 import { dueBy, notFound } from "./runs.js";
 import { transactUndriven } from "./undriven.js";
@@ -32,7 +33,8 @@ export function correct(
       parts: before?.parts,
       ...encodeValue(preview(before && decodeValue(before))),
       usage: before?.usage,
-      at: now,
+      // An entry of June 0.1 is known by having no time, and only then matched by its former key.
+      at: before && before.at === undefined ? undefined : now,
       cached: before?.cached,
       final: asked.final,
       correction,
@@ -40,7 +42,9 @@ export function correct(
     const saving = change("steps", id, entry);
     checkSize(saving.text ?? "", `The correction of step ${quote(id)}`);
     // A pause's waits are closed when the step is reached.
-    const unfailed = pause?.waits.length ? { ...pause, failure: undefined } : undefined;
-    return { run: dueBy(found.run, now), changes: [saving, change("pauses", id, unfailed)] };
+    const left = pause?.waits.length
+      ? { cacheKey: pause.cacheKey, state: {}, waits: pause.waits }
+      : undefined;
+    return { run: dueBy(found.run, now), changes: [saving, ...replacePause(id, pause, left)] };
   });
 }

@@ -25,6 +25,15 @@ export function stepOfPiece(row: Row): string | undefined {
   return isPiece(row) ? row.id.replace(/^\S+ \d+ /, "") : undefined;
 }
 
+/** The changes that put `next`, which is small, or nothing in place of a pause as it is stored. */
+export function replacePause(stepId: string, stored?: SplitPause, next?: PauseRecord): Change[] {
+  const numbers = stored?.pieces?.filter((part) => typeof part === "number") ?? [];
+  return [
+    change("pauses", stepId, next),
+    ...numbers.map((number) => change("pauses", pieceId(stepId, number))),
+  ];
+}
+
 /** A run's rows with each pause whole, and the pieces of those that were not. */
 export function joinPieces(rows: readonly Row[]): { rows: Row[]; split: Map<string, Pieces> } {
   const texts = new Map(rows.filter(isPiece).map(({ id, text }) => [id, text]));
