@@ -194,3 +194,23 @@ describe("a rate limit", () => {
     );
   });
 });
+
+test("the usage under a prefix follows its steps, whenever it was first asked for", () => {
+  const { meter } = setUp({});
+  const used = (inputTokens) => ({ small: { requests: 1, inputTokens } });
+  const reuse = (id, tokens) => (meter.found(id, used(tokens)), meter.reused(id));
+  const inputs = () => ["", "a/", "a/b/", "c/"].map((it) => meter.usageUnder(it).inputTokens);
+  reuse("a/b/saved", 1);
+  meter.attribute("a/b", used(10));
+  meter.attribute("shared", used(200));
+  expect(inputs()).toEqual([211, 11, 1, 0]);
+
+  reuse("c/saved", 1000);
+  meter.attribute("a/b", used(20));
+  meter.divide("shared", [
+    { id: "a/b/half", weight: 1 },
+    { id: "c/half", weight: 1 },
+  ]);
+  expect(inputs()).toEqual([1231, 131, 101, 1100]);
+  expect(meter.usageUnder("").requests).toBe(5);
+});

@@ -115,7 +115,7 @@ export interface Meter {
   usage(): RunUsage;
   /** What the step has used in this start of the run or, if it was reused, what it had cost. */
   usageOf(id: string): Usage | undefined;
-  /** The sum of `usageOf` over the steps whose ids start with `prefix`. */
+  /** The sum of `usageOf` over the steps whose ids start with `prefix`, which is a scope's. */
   usageUnder(prefix: string): Usage;
   /** For a plan: takes each step that would run, with the `usage` of its old entry if any. */
   forecast(previousUsages: ReadonlyMap<string, Json | undefined>): PlanUsage;

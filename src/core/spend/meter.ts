@@ -12,6 +12,7 @@ import { RateLimiter } from "./rate-limiter.js";
 import { breakDown, summarize } from "./report.js";
 import { divideGroups, NO_GROUPS, merge, type RequestGroups } from "./request-group.js";
 import { RunSpend } from "./run-spend.js";
+import { ScopeTotals } from "./scope-totals.js";
 import { StepSpend } from "./step-spend.js";
 
 /** The options of a run that limit its model calls. */
@@ -40,9 +41,11 @@ export function createMeter(options: SpendOptions, host: MeterHost): Meter {
   const steps = new Map<string, StepSpend>();
   const found = new Map<string, Json | undefined>();
   const saved = new Map<string, RequestGroups>();
+  /** Most runs never ask for these. */
+  let totals: ScopeTotals | undefined;
 
   function spendOf(id: string): StepSpend {
-    const step = steps.get(id) ?? new StepSpend();
+    const step = steps.get(id) ?? new StepSpend(() => totals?.noteChange(id));
     steps.set(id, step);
     return step;
   }
@@ -67,6 +70,7 @@ export function createMeter(options: SpendOptions, host: MeterHost): Meter {
         among.map(({ weight }) => weight),
       );
       steps.delete(id);
+      totals?.noteChange(id);
       for (const [at, each] of among.entries()) spendOf(each.id).add(shares[at] as RequestGroups);
     },
     reserveBatch: (requests) => reserveBatch(budget, runSpend, requests),
@@ -79,8 +83,10 @@ export function createMeter(options: SpendOptions, host: MeterHost): Meter {
     found: (id, usage) => void found.set(id, usage),
     reused(id) {
       const usage = found.get(id);
-      if (usage !== undefined) saved.set(id, decodeStepUsage(usage));
       found.delete(id);
+      if (usage === undefined) return;
+      saved.set(id, decodeStepUsage(usage));
+      totals?.noteChange(id);
     },
     usage: () => ({
       spent: breakDown(spent(), prices),
@@ -92,8 +98,10 @@ export function createMeter(options: SpendOptions, host: MeterHost): Meter {
       return groups?.length ? summarize(groups, prices) : undefined;
     },
     usageUnder(prefix) {
-      const under = [...saved, ...spent()].filter(([id]) => id.startsWith(prefix));
-      return summarize(merge(under.map(([, groups]) => groups)), prices);
+      totals ??= new ScopeTotals([...saved.keys(), ...steps.keys()], (id) =>
+        merge([saved.get(id) ?? NO_GROUPS, steps.get(id)?.spent ?? NO_GROUPS]),
+      );
+      return summarize(totals.under(prefix), prices);
     },
     forecast(previousUsages) {
       const known = new Map<string, RequestGroups>();

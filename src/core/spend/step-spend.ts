@@ -14,6 +14,11 @@ export class StepSpend {
   /** The latest attempt, with the pauses that it went on from: what reusing its result saves. */
   attempt = NO_GROUPS;
   readonly #unsettled = new Set<() => void>();
+  readonly #onChange: () => void;
+
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
+  }
 
   /** Some of the attempt has been paid for. */
   get hasPaid(): boolean {
@@ -49,5 +54,6 @@ export class StepSpend {
     const isFirstAttempt = this.attempt === this.spent;
     this.spent = addGroup(this.spent, group, sign);
     this.attempt = isFirstAttempt ? this.spent : addGroup(this.attempt, group, sign);
+    this.#onChange();
   }
 }
