@@ -1,4 +1,14 @@
-import { Agent, Catch, DuplicateStepIdError, plan, Result, run, Step, useWorkflow } from "june";
+import {
+  Agent,
+  Catch,
+  DuplicateStepIdError,
+  memoryStore,
+  plan,
+  Result,
+  run,
+  Step,
+  useWorkflow,
+} from "june";
 import {
   avoid,
   channels,
@@ -256,4 +266,22 @@ test("voices nest, feed prompt and checks, and reach into ctx.render", async () 
   expect(model.calls[0].prompt).toMatch(/Be warm.*Be brief.*Come in!/s);
   expect(steps["outer/inner/notice/review-1"].findings).toHaveLength(2);
   expect(steps["outer/inner/notice"].text).toBe("Hello");
+});
+
+describe("a draft", () => {
+  test("that was corrected by hand is the copy", async () => {
+    const model = scriptedModel(["We open at nine"]);
+    const options = { store: memoryStore(), runId: "r" };
+    await start(model, <Notice />, options);
+    await options.store.correct("r", "notice/draft-1", "We open at ten", (saved) => saved);
+    expect((await start(model, <Notice />, options)).steps.notice.text).toBe("We open at ten");
+  });
+
+  test("is not taken from a cache, where it may have been written for other checks", async () => {
+    const model = scriptedModel(["We open at nine", "We open at ten"]);
+    const cache = memoryStore();
+    await start(model, <Notice />, { cache });
+    const { steps } = await start(model, <Notice checks={[avoid("sadly")]} />, { cache });
+    expect(steps.notice.text).toBe("We open at ten");
+  });
 });

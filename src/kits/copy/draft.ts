@@ -53,7 +53,8 @@ export async function draft(
     generate({ prompt: task, output }),
     generate({ prompt: paragraphs(task, demands), output }),
   );
-  const { output: copy, finishReason } = await ctx.step(`draft-${round}`, work);
+  // So the key says less than is asked, which won't do for another run.
+  const { output: copy, finishReason } = await ctx.step(`draft-${round}`, work, { cache: false });
   const isCutOff = finishReason === "length" || finishReason === "content-filter";
   return {
     copy: typeof copy === "string" ? copy.trim() : copy,
@@ -73,16 +74,11 @@ function outputOf({ fields }: Channel): Output.Output<Copy> {
   );
 }
 
-/**
- * `work`, under the key that `keyed` has with the same inherited settings. That key says less than
- * is asked, so the result is not for a cache.
- */
+/** `work`, under the key that `keyed` has with the same inherited settings. */
 function keyedAs<T>(keyed: Work<T>, work: Work<T>): Work<T> {
   return {
-    kind: work.kind,
+    ...work,
     key: (id) => keyed.key(id),
-    execute: (attempt) => work.execute(attempt),
-    describe: () => work.describe?.() ?? null,
     inherit: (defaults) =>
       keyedAs(keyed.inherit?.(defaults) ?? keyed, work.inherit?.(defaults) ?? work),
   };
