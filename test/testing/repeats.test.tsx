@@ -150,3 +150,11 @@ test("an effect that never ran is refused", async () => {
   await expect(checkResume(agent(), { effects: ["pya"] })).rejects.toThrow(/'pya'.*'pay'/);
   await expect(checkResume(agent(), { effects: "pay" })).rejects.toThrow("must be an array");
 });
+
+test("an effect whose key has changed is one problem, which names the fix", async () => {
+  let key = 0;
+  const pay = (ctx) => ctx.step("pay", one, { cacheKey: String(key++) });
+  expect((await checkResume(pay, { effects: ["pay"] })).problems).toMatchObject([
+    { kind: "repeated", id: "pay", message: expect.stringContaining("Mark 'pay' final") },
+  ]);
+});

@@ -86,6 +86,8 @@ export async function checkResume<T = unknown>(
   const repeatedEffects = [...repeats.values()]
     .filter(({ id, tool }) => effects.some((name) => name === id || name === tool))
     .map(({ id, after, message }) => ({ kind: "repeated" as const, id, after, message }));
+  // Of two problems that say the same, this one also names the fix.
+  for (const { kind, id } of repeatedEffects) problems.delete(JSON.stringify([kind, id]));
   return {
     outcome,
     interruptedAfter: afterSteps.map(({ id }) => id),
