@@ -10,6 +10,7 @@ import { z } from "zod";
 import { History } from "../../src/core/history/reader.js";
 import { usagesOf } from "../../src/hosts/inspector/page/amounts.js";
 import { axisOf } from "../../src/hosts/inspector/page/axis.js";
+import { explain } from "../../src/hosts/inspector/page/explain.js";
 import { flaky, manualSteps, range, throwing, until, Use } from "../support/steps.js";
 import { stepRow } from "../support/stores.js";
 import { following } from "./support.js";
@@ -89,6 +90,17 @@ describe("a stored run's history", () => {
     await lease.release("done");
     const [{ step }] = await linesOf(options);
     expect(step).toMatchObject({ status: "done", isCorrected: true, maker: undefined });
+  });
+
+  test.each([
+    [false, "until its key changes"],
+    [true, "because it is final"],
+  ])("says how long a correction is kept, with final: %s", async (final, words) => {
+    const options = stored({ final });
+    await workflow((ctx) => ctx.step("a", () => "wrong"), options);
+    await options.store.correct("r", "a", "right", () => "right");
+    const [{ step }] = await linesOf(options);
+    expect(explain(step)).toContain(words);
   });
 
   test("has the tree, and keeps a failure that a fallback has replaced", async () => {

@@ -23,7 +23,8 @@ export function explain(step: Step): string {
   const { kind, status, attempts, isPast } = step;
   const attempt = attemptBehind(step);
   if (step.isCorrected) {
-    return "Its result was corrected by hand, and is kept until its key changes.";
+    const kept = step.isFinal ? "because it is final" : "until its key changes";
+    return `Its result was corrected by hand, and is kept ${kept}.`;
   }
   if (status === "reused") return explainReuse(step);
   if (BY_STATUS[status]) return BY_STATUS[status];
