@@ -203,6 +203,26 @@ const declarations = casesOf(
   ],
 );
 
+const rarities = casesOf(
+  {
+    "main.ts": `
+      enum Level { Low = 1 }
+      enum Level { High = 2 }
+      namespace Sizes { export const small = 1, large = 2; }
+      var mode = "first";
+      var mode = "second";
+      const making = (tag) => () => tag\`text\`;
+      const made = making(function tag() { return "tagged"; });
+      export const code = [() => [Level.High, Sizes.small, mode], made];`,
+  },
+  [
+    ["an enum's second declaration", ["High = 2", "High = 3"], "Level (2) in main.ts"],
+    ["a variable's second declaration", ['"second"', '"third"'], "mode (2) in main.ts"],
+    ["a namespace's names", ["small = 1, large", "large = 1, small"], "Sizes in main.ts"],
+    ["a tag that a step was given", ['"tagged"', "1"], "made.tag in main.ts"],
+  ],
+);
+
 const components = casesOf(
   {
     "main.tsx": `
@@ -222,7 +242,7 @@ const components = casesOf(
   ],
 );
 
-export const CASES = [...steps, ...tools, ...wrappers, ...declarations, ...components];
+export const CASES = [...steps, ...tools, ...wrappers, ...declarations, ...components, ...rarities];
 
 const FORMS = {
   empty: "() => {}",

@@ -5,14 +5,24 @@ import { type Declaration, definitionOf, Module } from "./module.js";
 import type { Opaque, Project } from "./project.js";
 import { contains, nameOf, type Node, nodesIn } from "./syntax.js";
 
-/** What a name stands for. `member` says which piece of it, where it is one of several. */
+/**
+ * What a name stands for. `member` says which piece of it, where it is one of several. `merged` is
+ * for a name that is declared more than once, as an enum, a namespace or a `var` can be.
+ */
 export type Link =
   | (Declaration & { readonly member?: number })
   | { readonly part: Part; readonly member: string }
-  | { readonly namespace: Module | Opaque };
+  | { readonly namespace: Module | Opaque }
+  | { readonly merged: readonly Link[] };
 
 export function linkOf(variable: Variable, module: Module, project: Project): Link {
-  const node = definitionOf(variable) as Node;
+  const links = variable.defs.map(({ node }) =>
+    linkTo(node as unknown as Node, variable, module, project),
+  );
+  return links.length === 1 ? (links[0] as Link) : { merged: links };
+}
+
+function linkTo(node: Node, variable: Variable, module: Module, project: Project): Link {
   if (node.type.startsWith("Import")) {
     const from = project.import(nameOf(module.parentOf(node)?.source), module);
     if (node.type === "ImportNamespaceSpecifier") return { namespace: from };

@@ -35,10 +35,11 @@ export function isReassigned({ references }: Variable): boolean {
   return references.some((reference) => reference.isWrite() && !reference.init);
 }
 
-/** Whether an identifier is the `f` of `f()`, `f.call()` or `f.apply()`. */
+/** Whether an identifier is the `f` of `f()`, `f.call()` or `f.apply()`, or a template's tag. */
 export function isCalled(identifier: Node, module: Module): boolean {
   const parent = module.parentOf(identifier);
   if (parent?.type === "CallExpression") return parent.callee === identifier;
+  if (parent?.tag === identifier) return true;
   return parent?.object === identifier && /^(call|apply)$/.test(nameOf(parent.property));
 }
 

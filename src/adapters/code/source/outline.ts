@@ -43,6 +43,7 @@ export function outlineOf({ module, node: root }: Declaration, project: Project)
   }
 
   function describeLink(link: Link, seen: Set<unknown>): unknown {
+    if ("merged" in link) return link.merged.map((it) => describeLink(it, seen));
     if ("namespace" in link) {
       if (seen.has(link.namespace)) return "cycle";
       seen.add(link.namespace);

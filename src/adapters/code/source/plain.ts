@@ -1,5 +1,5 @@
 // Takes out of a tree what has no effect when it runs: types, and the choices of a formatter.
-import { isNode, nameOf, type Node } from "./syntax.js";
+import { isNode, nameOf, type Node, nodesIn } from "./syntax.js";
 
 const IGNORED_FIELDS = new Set(
   [
@@ -57,6 +57,9 @@ function respell(node: Node): Node {
     case "JSXElement":
     case "JSXFragment":
       return { ...node, children: rendered(node.children as Node[]) };
+    case "ExportNamedDeclaration":
+      // The names of a namespace's exports are no mere variables.
+      return { ...node, names: declaredBy(node.declaration as Node | null) };
     case "TSEnumMember":
       return { ...node, id: nameOf(node.id) };
     case "TSEnumDeclaration":
@@ -65,6 +68,12 @@ function respell(node: Node): Node {
     default:
       return node;
   }
+}
+
+function declaredBy(declaration: Node | null): string[] {
+  const declarators = (declaration?.declarations ?? [declaration]) as (Node | null)[];
+  const nodes = declarators.flatMap((it) => (isNode(it?.id) ? nodesIn(it.id) : []));
+  return nodes.filter(({ type }) => type === "Identifier").map(nameOf);
 }
 
 function unquoted(key: Node): Node {
