@@ -49,6 +49,24 @@ test("a first trial projects the calls behind steps that it didn't get to, and t
   expect(trial.rest.usage.usd / real.usage.spent.total.usd).toBeCloseTo(1, 1);
 });
 
+test("a trial expects no call behind a step that runs again and mostly gives the same", async () => {
+  const model = scriptedModel("Fine.");
+  let version = 1;
+  const { run } = inProcess(async (ctx) => {
+    const summarize = async (n) => {
+      const read = () => `${n} ${n % 10 === 9 ? version : ""}`;
+      const prompt = await ctx.step(`read-${n}`, read, { cacheKey: `${version}` });
+      await ctx.step(`ask-${n}`, generate({ model, prompt }));
+    };
+    await Promise.all(upTo(200).map(summarize));
+  });
+  await run();
+  version = 2;
+  const { rest } = await json(run("--trial=4", "--json"));
+  expect(rest.inferred).toBeGreaterThan(0);
+  expect(Math.abs(rest.calls - 16)).toBeLessThan(4);
+});
+
 test("a tree's trial passes over final calls, and those that --steps leaves out", async () => {
   const model = scriptedModel("Hi.");
   const { run } = inProcess(() => (

@@ -26,7 +26,7 @@ export function project(
   const measured = plan.usage.saved.total;
   const done = Object.keys(plan.usage.saved.byStep).length;
   const seen = estimates.size + done;
-  const inferred = Math.round(seen * shareAhead(forecast, progress));
+  const inferred = Math.round(callsAhead(forecast, progress, seen));
   const withInferred = (field: keyof Projection["usage"]): number | null => {
     const [left, used] = [known[field], measured[field]];
     if (inferred === 0) return left;
@@ -56,10 +56,14 @@ export function project(
 }
 
 /**
- * A trial stops the steps that lead to calls, such as those that read files. Of the pattern that it
- * ran first, this is the steps that are left for each that has finished.
+ * A trial stops the steps that lead to calls, such as those that read files. These are the calls
+ * behind the steps that are left of the pattern that it ran first. `seen` counts the calls in sight.
  */
-function shareAhead({ plan, estimates, patternOf }: Forecast, progress: Progress): number {
+function callsAhead(
+  { plan, estimates, patternOf }: Forecast,
+  progress: Progress,
+  seen: number,
+): number {
   const { byStep } = plan.usage.saved;
   const left = groupBy(
     plan.run.map(({ id }) => id).filter((id) => !estimates.has(id)),
@@ -72,5 +76,10 @@ function shareAhead({ plan, estimates, patternOf }: Forecast, progress: Progress
   const beforeCalls = ran.slice(0, Math.max(0, firstCall));
   const pattern = beforeCalls.map(patternOf).find((it) => left.has(it));
   if (pattern === undefined) return 0;
-  return (left.get(pattern)?.length ?? 0) / (finished.get(pattern)?.length ?? 1);
+
+  const callsEach = seen / (finished.get(pattern)?.length ?? 1);
+  // A step that runs again may give what it gave before, and then the call behind it is reused.
+  const reused = progress.idsOf("reused").filter((id) => Object.hasOwn(byStep, id));
+  const mostEach = (seen - reused.length) / ran.filter((id) => patternOf(id) === pattern).length;
+  return (left.get(pattern)?.length ?? 0) * Math.min(callsEach, mostEach);
 }
