@@ -20,11 +20,11 @@ export function portOf(flags: Flags): number | undefined {
   throw new UsageError(`--port takes a whole number below 65536, but got ${port}.`);
 }
 
-/** Serves the inspector, and prints its address, for as long as `use` takes. */
+/** Serves the inspector for as long as `use` takes, which prints its address by calling `announce`. */
 export async function withInspector(
   store: Store,
   flags: Flags,
-  use: () => Promise<unknown>,
+  use: (announce: () => void) => Promise<unknown>,
 ): Promise<void> {
   const { prices } = checkBudget({ prices: pricesOf(flags) });
   const inspector = await serveInspector(store, {
@@ -35,7 +35,9 @@ export async function withInspector(
   }).catch((error: NodeJS.ErrnoException) => {
     throw new UsageError(`Could not listen (${error.message}). Choose another --port.`);
   });
-  note("The inspector is at this address. Whoever has it can read and answer your runs.");
-  print(inspector.url);
-  await use().finally(() => inspector.close());
+  function announce(): void {
+    note("The inspector is at this address. Whoever has it can read and answer your runs.");
+    print(inspector.url);
+  }
+  await use(announce).finally(() => inspector.close());
 }

@@ -11,7 +11,7 @@ import { LIST_PRICES } from "./prices.js";
 import { optionFlags, runOptionsOf } from "./run-flags.js";
 import { storeFlag } from "./store.js";
 import { note, oneLine } from "./view/text.js";
-import { workerLog } from "./view/worker-log.js";
+import { loggingEnds, workerLog } from "./view/worker-log.js";
 
 export const workerFlags = {
   "max-runs": { value: "<n>", help: "How many runs to drive at once (default: 100)" },
@@ -58,7 +58,8 @@ export async function withWorkerOptions(
       cache,
       onEvent: (event) => log(runId, event),
     });
-    return serve({ ...limits, store, workflows, schedules, runOptions: optionsFor }, announce);
+    const options = { ...limits, workflows, schedules, runOptions: optionsFor };
+    return serve({ ...options, store: loggingEnds(store) }, announce);
   });
 }
 

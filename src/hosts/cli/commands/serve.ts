@@ -13,9 +13,10 @@ export const command = defineCommand({
     portOf(flags);
     await withWorkerOptions(files, flags, (options, announce) => {
       const stopped = stopSignal();
-      return withInspector(options.store, flags, async () => {
+      return withInspector(options.store, flags, async (announceInspector) => {
         const onError = faultLog((line) => note(oneLine(line)));
         const worker = await createWorker({ ...options, onError });
+        announceInspector();
         announce();
         await Promise.race([stopped, worker.stopped]);
         note("Stopping once the running steps have finished. Another Ctrl-C ends them.");

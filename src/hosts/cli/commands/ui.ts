@@ -12,7 +12,8 @@ export const command = defineCommand({
     portOf(flags);
     await withStore(flags, (store) => {
       const stopped = stopSignal();
-      return withInspector(store, flags, () => {
+      return withInspector(store, flags, (announce) => {
+        announce();
         note("Ctrl-C stops it.");
         return stopped;
       });
