@@ -1,32 +1,62 @@
 import { quote, UsageError } from "../../../core/data/errors.js";
-import { defineCommand } from "../command.js";
+import { change } from "../../../core/data/snapshot.js";
+import type { Store } from "../../../core/ports/store.js";
+import type { Plan } from "../../../core/workflow/plan.js";
+import { commandLine, defineCommand, flagWords } from "../command.js";
 import { storedJob } from "../job.js";
 import { leftBehind } from "../left-behind.js";
 import { loadWorkflow } from "../load/workflow.js";
-import { snapshotOf, storeFlag, withRun } from "../store.js";
+import { keepFailuresFlag } from "../run-flags.js";
+import { snapshotOf, storeFlag, storeWords, withRun } from "../store.js";
 import { redirectConsole } from "../view/console.js";
+import { showReason } from "../view/progress.js";
 import { count, note, oneLine, print } from "../view/text.js";
 
 export const command = defineCommand({
   args: ["<run>"],
-  flags: { "dry-run": { help: "List the steps, and forget none" }, ...storeFlag },
+  flags: {
+    "dry-run": { help: "List the steps, and forget none" },
+    ...keepFailuresFlag,
+    ...storeFlag,
+  },
   run: ([runId], flags) =>
     withRun(flags, runId, async (store, run) => {
+      const { "dry-run": isDry, "keep-failures": keepFailures } = flags;
       redirectConsole(note);
       const workflow = await loadWorkflow(storedJob(run));
-      const plan = await workflow.plan({ store, runId });
+      const plan = await workflow.plan({ store, runId, keepFailures });
       // A plan cannot see below a step that has yet to run, and would take paid work there for unreached.
       if (run.status !== "done" || plan.run.length > 0 || plan.waiting.length > 0) {
-        throw new UsageError(
-          `Run ${quote(runId)} has work left, so it may still reach any of its steps. ` +
-            'Finish it with "june resume", then prune it.',
-        );
+        const words = flagWords({ "keep-failures": true, "dry-run": isDry });
+        const keeping = commandLine("prune", runId, ...words, ...storeWords(flags));
+        throw workLeft(runId, plan, run.status === "done" ? keeping : undefined);
       }
       const { steps } = await snapshotOf(store, runId);
       // A final step that came back would repeat its effect.
       const ids = leftBehind(plan).filter((id) => !steps[id]?.final);
-      if (!flags["dry-run"]) await store.drop(runId, ids);
+      if (!isDry) await forget(store, runId, ids);
       for (const id of ids) print(oneLine(id));
-      note(`${flags["dry-run"] ? "Would drop" : "Dropped"} ${count(ids.length, "step")}.`);
+      note(`${isDry ? "Would drop" : "Dropped"} ${count(ids.length, "step")}.`);
     }),
 });
+
+/** `keeping` is the line that prunes the run with its failures kept, if it can be. */
+function workLeft(runId: string, { run }: Plan, keeping: string | undefined): UsageError {
+  const unfailed = run.find(({ reason }) => reason !== "failed");
+  const step = unfailed ?? run[0];
+  const example = step ? `, such as ${quote(step.id)} (${showReason(step)})` : "";
+  const shortcut =
+    keeping && step && !unfailed
+      ? `\nOr prune it as it is, with those steps failed: ${keeping}`
+      : "";
+  return new UsageError(
+    `Run ${quote(runId)} has work left${example}, so it may still reach any of its steps. ` +
+      `Finish it with "june resume", then prune it.${shortcut}`,
+  );
+}
+
+/** `store.drop` would also have a step that comes back evict its result from the cache, and ask again. */
+async function forget(store: Store, runId: string, ids: readonly string[]): Promise<void> {
+  const lease = await store.open(runId, { onlyIf: (run) => run?.status === "done" });
+  await lease.write(ids.map((id) => change("steps", id))).finally(() => lease.release("done"));
+}

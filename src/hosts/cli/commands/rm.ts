@@ -1,14 +1,43 @@
+import { UsageError } from "../../../core/data/errors.js";
+import type { Store } from "../../../core/ports/store.js";
+import { hasEnded } from "../../../core/store/runs.js";
+import { ageFlag } from "../amounts.js";
 import { defineCommand } from "../command.js";
-import { storeFlag, withRun } from "../store.js";
+import { isJob } from "../job.js";
+import { storeFlag, withRun, withStore } from "../store.js";
 import { note, oneLine } from "../view/text.js";
 
 export const command = defineCommand({
-  args: ["<run>..."],
-  flags: storeFlag,
+  args: ["[run]..."],
+  flags: {
+    "max-age": {
+      value: "<age>",
+      help: 'Delete each run of "june run" that ended this long ago, as in 30d',
+    },
+    ...storeFlag,
+  },
   async run([runIds], flags) {
-    for (const runId of runIds) {
-      await withRun(flags, runId, (store) => store.remove(runId));
-      note(`Deleted ${oneLine(runId)}.`);
+    const maxAgeMs = ageFlag("max-age", flags["max-age"]);
+    const hasIds = runIds.length > 0;
+    if (hasIds === (maxAgeMs !== undefined)) {
+      throw new UsageError("Give either the runs to delete, or an age, as in --max-age 30d.");
     }
+    if (maxAgeMs !== undefined) return withStore(flags, (store) => removeOld(store, maxAgeMs));
+    for (const runId of runIds) await withRun(flags, runId, (store) => remove(store, runId));
   },
 });
+
+/** A program's run may have ended and still be needed, as a chat is between its turns. */
+async function removeOld(store: Store, maxAgeMs: number): Promise<void> {
+  const old = (await store.list()).filter(
+    ({ input, status, updatedAt }) =>
+      isJob(input) && hasEnded(status) && updatedAt <= Date.now() - maxAgeMs,
+  );
+  for (const { runId } of old) await remove(store, runId);
+  if (old.length === 0) note('No run of "june run" ended that long ago.');
+}
+
+async function remove(store: Store, runId: string): Promise<void> {
+  await store.remove(runId);
+  note(`Deleted ${oneLine(runId)}.`);
+}

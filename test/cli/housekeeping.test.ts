@@ -1,0 +1,80 @@
+import { expect, test, vi } from "vitest";
+import { sqliteStore } from "../../src/adapters/store/sqlite.js";
+import { workflow } from "../../src/core/index.js";
+import { generate } from "../../src/index.js";
+import { map } from "../../src/kits/data/index.js";
+import { scriptedModel } from "../../src/kits/testing/index.js";
+import { inProcess, json, suggested, upTo } from "./in-process.js";
+
+/** Asks about each of `state.docs`. The one named "bad" always fails. */
+function pipeline(docs) {
+  const model = scriptedModel(({ prompt }) => {
+    if (prompt === "bad") throw new Error("No.");
+    return "Fine.";
+  });
+  const state = { docs };
+  const it = inProcess(async (ctx) => {
+    await map(ctx, "docs", state.docs, { key: String, maxFailures: 1 }, (ctx, doc) =>
+      ctx.step("ask", generate({ model, prompt: `${doc}` })),
+    );
+  });
+  return { ...it, model, state };
+}
+
+test("a pruned step that comes back is found in the cache", async () => {
+  const { june, run, model, state } = pipeline(["a", "b"]);
+  await run("--cache");
+  state.docs = ["a"];
+  await run("--cache");
+  expect((await june("prune", "r")).stdout).toBe("docs/b/ask\n");
+  expect(await json(june("runs", "--json"))).toMatchObject([{ status: "done" }]);
+  state.docs = ["a", "b"];
+  expect((await json(run("--cache", "--json"))).cached).toEqual(["docs/b/ask"]);
+  expect(model.calls).toHaveLength(2);
+});
+
+test("prune names the step that holds it up, and the flag that gets past a failure", async () => {
+  const { june, run, state } = pipeline(["a", "b", "bad"]);
+  await run();
+  state.docs = ["a", "bad"];
+  await run();
+  const refused = await june("prune", "r");
+  expect(refused.code).toBe(2);
+  expect(refused.stderr).toContain('"docs/bad/ask" (failed before)');
+  expect((await june(...suggested(refused, "failed"))).stdout).toBe("docs/b/ask\n");
+
+  state.docs = ["a", "c", "bad"];
+  expect((await june("prune", "r", "--keep-failures")).stderr).toContain('"docs/c/ask" (new)');
+});
+
+test("rm --max-age deletes the command's runs that ended that long ago, and no others", async () => {
+  const { june, run, store: path } = pipeline(["a"]);
+  const left = async () => (await json(june("runs", "--json"))).map(({ runId }) => runId);
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() - 3 * 86_400_000 });
+  await run().finally(() => vi.useRealTimers());
+  await june("fork", "r", "unfinished");
+  await run("--run-id=recent");
+
+  expect(await june("rm")).toMatchObject({ code: 2 });
+  expect(await june("rm", "recent", "--max-age=1d")).toMatchObject({ code: 2 });
+  expect((await june("rm", "--max-age=4d")).stderr).toContain("No run");
+  expect((await june("rm", "--max-age=2d")).stderr).toBe("Deleted r.\n");
+  expect(await left()).toEqual(["unfinished", "recent"]);
+
+  const store = sqliteStore(path);
+  await workflow(async () => 1, { store, runId: "a program's" });
+  await store.close();
+  await june("rm", "--max-age=0");
+  expect(await left()).toEqual(["unfinished", "a program's"]);
+});
+
+test("a log lists only the first of the reused steps, and every other step", async () => {
+  const { run, state } = pipeline(upTo(50));
+  await run();
+  state.docs = upTo(80);
+  const { stderr } = await run();
+  expect(stderr.match(/^reused /gm)).toHaveLength(20);
+  expect(stderr.match(/^ran /gm)).toHaveLength(30);
+  expect(stderr.match(/not listed/g)).toHaveLength(1);
+  expect(stderr).toContain("30 ran, 50 reused");
+});
