@@ -1,11 +1,11 @@
-import { type ReactNode, useEffect, useInsertionEffect, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { useEnclosing } from "../hooks/use-enclosing.js";
 import { useOwnCompletion } from "../hooks/use-own-completion.js";
 import { bookkeeping } from "../renderer/effects.js";
 import { BranchBoundary } from "../tree/branches.js";
 import { type Child, listChildren } from "../tree/children.js";
-import { useChunkedList } from "../tree/chunked-list.js";
 import type { Enclosing } from "../tree/enclosing.js";
+import { GrowingList } from "../tree/growing-list.js";
 import { Host } from "../tree/host-element.js";
 
 /** The props of `<Sequence>`. */
@@ -16,26 +16,39 @@ export interface SequenceProps {
 /** Renders each child once everything under the one before it has finished. */
 export function Sequence({ children }: SequenceProps): ReactNode {
   const enclosing = useEnclosing("<Sequence>");
-  const [cursor] = useState(() => new Cursor());
   const list = useMemo(() => listChildren(children), [children]);
+  const [cursor] = useState(() => new Cursor(list));
   useEffect(() => cursor.reorder(list), bookkeeping(cursor, list));
-  const items = list.map((child) => (
-    <Item key={child.key} within={enclosing} cursor={cursor} child={child} />
-  ));
-  return <Host type="Sequence">{useChunkedList(items)}</Host>;
+  const items = new Map(
+    list.map((child) => [
+      child.key,
+      <Item key={child.key} within={enclosing} cursor={cursor} child={child} />,
+    ]),
+  );
+  return <Host type="Sequence">{cursor.started.render(items)}</Host>;
 }
 
 /** The first unfinished child. Moving on renders the next child alone, however many there are. */
 class Cursor {
-  /** By the key of its child. */
-  readonly items = new Map<string, { start(): void; finished: boolean }>();
-  /** Until the sequence has been committed, its first child needs no telling. */
-  isNew = true;
-  #children: readonly Child[] = [];
+  readonly started: GrowingList;
+  /** Whether each child that has started has finished, by its key. */
+  readonly #finished = new Map<string, boolean>();
+  #children: readonly Child[];
   #index = 0;
 
+  constructor(children: readonly Child[]) {
+    this.started = new GrowingList(children.length);
+    this.#children = children;
+    this.#advance();
+  }
+
   reorder(children: readonly Child[]): void {
-    this.isNew = false;
+    const keys = new Set(children.map(({ key }) => key));
+    for (const key of this.#finished.keys()) {
+      if (keys.has(key)) continue;
+      this.#finished.delete(key);
+      this.started.forget(key);
+    }
     this.#children = children;
     this.#index = 0;
     this.#advance();
@@ -43,8 +56,7 @@ class Cursor {
 
   /** A child that had finished can get more to do, and then the cursor goes back to it. */
   report({ key, index }: Child, finished: boolean): void {
-    const item = this.items.get(key);
-    if (item) item.finished = finished;
+    this.#finished.set(key, finished);
     if (finished) this.#advance();
     else this.#index = Math.min(this.#index, index);
   }
@@ -54,10 +66,11 @@ class Cursor {
   }
 
   #advance(): void {
-    for (let child; (child = this.#children[this.#index]); this.#index++) {
-      const item = this.items.get(child.key);
-      if (!item?.finished) return item?.start();
-    }
+    let child: Child | undefined;
+    while ((child = this.#children[this.#index]) && this.#finished.get(child.key)) this.#index++;
+    if (child === undefined || this.#finished.has(child.key)) return;
+    this.#finished.set(child.key, false);
+    this.started.show(child.key);
   }
 }
 
@@ -67,26 +80,13 @@ interface ItemProps {
   readonly child: Child;
 }
 
-function Item(props: ItemProps): ReactNode {
-  const { cursor, child } = props;
-  const [started, setStarted] = useState(cursor.isNew && child.index === 0);
-  useInsertionEffect(
-    () => {
-      cursor.items.set(child.key, { start: () => setStarted(true), finished: false });
-      return () => void cursor.items.delete(child.key);
-    },
-    bookkeeping(cursor, child.key),
-  );
-  return <Host index={child.index}>{started && <StartedItem {...props} />}</Host>;
-}
-
-function StartedItem({ within, cursor, child }: ItemProps): ReactNode {
+function Item({ within, cursor, child }: ItemProps): ReactNode {
   const inside = useOwnCompletion(within, {
     onChange: (finished) => cursor.report(child, finished),
     isEarly: () => cursor.isBefore(child),
   });
   return (
-    <BranchBoundary within={inside} index={0}>
+    <BranchBoundary within={inside} index={child.index}>
       {child.node}
     </BranchBoundary>
   );
