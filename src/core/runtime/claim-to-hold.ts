@@ -120,8 +120,9 @@ export class HoldMaker {
 
   /** The tools that the step ran before, whether it finished then or not. Going on repeats none. */
   #toolsRunBefore({ id, key, work }: Request, saved: Hold["saved"]): string[] | undefined {
+    if (work.toolsRun === undefined) return undefined;
     const pause = lookup(this.#needs.actor.state.pauses, id);
     if (pause ? pause.cacheKey === key.cacheKey : saved === undefined) return undefined;
-    return work.toolsRun?.({ result: saved?.value, state: pause && decodeValue(pause.state) });
+    return work.toolsRun({ result: saved?.value, state: pause && decodeValue(pause.state) });
   }
 }

@@ -1,4 +1,5 @@
 import { Numbered } from "../data/numbered.js";
+import type { ScopeNode } from "../data/scope.js";
 import type { StepOutcome } from "../data/step.js";
 import type { Hold, Message } from "../machine/protocol.js";
 import type { Claim, ClaimChanges } from "../ports/driver.js";
@@ -41,12 +42,17 @@ export class DriverClaims {
   /** A released claim hears nothing from now on. New claims alone may go in any number of events. */
   reconcile({ hold = [], release = NONE, retry = NONE }: ClaimChanges): void {
     if (this.#needs.actor.ended) return;
-    const released = release.flatMap((claim) => this.#letGo(claim));
-    const atOnce = (released.length > 0 || retry.length > 0) && this.#send(released, retry);
+    const atOnce = release.length + retry.length > 0 && this.#sendEnds(release, retry);
     for (const claim of hold) {
       (atOnce || this.#batchWithRoom()).claims.push(claim);
       (claim as HeldClaim)[HOLDER] = ++this.#lastHolder;
     }
+  }
+
+  /** Gives the event's batch, unless there was nothing to send. */
+  #sendEnds(release: readonly Claim[], retry: readonly ScopeNode[]): Batch | undefined {
+    const released = release.flatMap((claim) => this.#letGo(claim));
+    return released.length + retry.length > 0 ? this.#send(released, retry) : undefined;
   }
 
   /** A function claims its steps one by one. Those that follow each other share an event. */

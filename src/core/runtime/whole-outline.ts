@@ -28,11 +28,13 @@ export function wholeOutline(
 
   function complete(node: Outline): Outline {
     const added = addedTo(node);
-    if (added === undefined && node.children === undefined) return node;
+    return added === undefined && node.children === undefined ? node : withChildren(node, added);
+  }
+
+  function withChildren(node: Outline, added: Outline[] = []): Outline {
     function* inside(): Generator<Outline> {
-      for (const group of [added, node.children]) {
-        for (const each of group ?? []) yield complete(each);
-      }
+      for (const each of added) yield complete(each);
+      for (const each of node.children ?? []) yield complete(each);
     }
     return { ...node, children: { [Symbol.iterator]: inside } };
   }

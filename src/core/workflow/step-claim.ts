@@ -20,12 +20,8 @@ export function claimStep<T>(
   const key = work.key(id);
   const step = new StepClaim(frame, id, work);
   frame.outline.push({ type, id, step: step.shown, children });
-  if (isThenable(key)) {
-    const fail = (error: unknown): void => step.notify({ ok: false, error });
-    void key.then((it) => step.claim(it), fail).finally(frame.env.runtime.busy());
-  } else {
-    step.claim(key);
-  }
+  if (isThenable(key)) step.claimOnceKeyed(key);
+  else step.claim(key);
   return step.promise;
 }
 
@@ -50,6 +46,11 @@ class StepClaim<T> extends Outstanding<T> implements Claim {
   claim(key: Key): void {
     this.key = key;
     if (!this.frame.closed) this.frame.env.runtime.reconcile({ hold: [this] });
+  }
+
+  claimOnceKeyed(pending: Promise<Key>): void {
+    const fail = (error: unknown): void => this.notify({ ok: false, error });
+    void pending.then((key) => this.claim(key), fail).finally(this.frame.env.runtime.busy());
   }
 
   override notify(outcome: StepOutcome): void {

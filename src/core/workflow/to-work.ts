@@ -22,7 +22,7 @@ export function toWork<T, R>(
   defaults?: Defaults,
 ): Work<T, R> {
   if (options !== undefined) checkOptions(id, options);
-  const { cacheKey, timeoutMs, final, cache, maxAgeMs } = options ?? NO_OPTIONS;
+  const { cacheKey, cache } = options ?? NO_OPTIONS;
   if (cache && (typeof given === "function" ? !cacheKey : cacheKey === "")) {
     throw new UsageError(
       `Step ${quote(id)} has cache: true but no cacheKey, so every run would get the same result. ` +
@@ -37,7 +37,12 @@ export function toWork<T, R>(
     );
   }
   const work = (defaults && given.inherit?.(defaults)) ?? given;
-  if (Object.values(options ?? NO_OPTIONS).every((it) => it === undefined)) return work;
+  return options === undefined ? work : withOptions(id, work, options);
+}
+
+function withOptions<T, R>(id: string, work: Work<T, R>, options: StepOptions): Work<T, R> {
+  if (Object.values(options).every((it) => it === undefined)) return work;
+  const { cacheKey, timeoutMs, final, cache, maxAgeMs } = options;
   if (timeoutMs !== undefined && ["approval", "receive", "sleep"].includes(work.kind)) {
     const fix =
       work.kind === "sleep"
