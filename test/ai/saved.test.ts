@@ -80,3 +80,18 @@ describe("a model call that June 0.1 saved", () => {
     expect((await ask(snapshot)).value.text).toBe("Other.");
   });
 });
+
+test("a failure that a later June kept is not taken for 0.1's when a sample is added", async () => {
+  const model = scriptedModel(() => {
+    if (model.calls.length === 1) throw new Error("refused");
+    return "fine";
+  });
+  const ask = (more) => (ctx) =>
+    ctx.step("a", generate({ model, prompt: "Go", maxRetries: 0, ...more })).then(
+      ({ text }) => text,
+      () => "failed",
+    );
+  const { snapshot, value } = await workflow(ask({}));
+  expect(value).toBe("failed");
+  expect((await workflow(ask({ sample: 2 }), { snapshot, keepFailures: true })).value).toBe("fine");
+});

@@ -20,14 +20,13 @@ export interface Key {
   readonly formerCacheKey?: string;
 }
 
-/**
- * Whether June 0.1 saved `record` for the work that has `key` now. A later entry has a time, and a
- * later pause its former key.
- */
-export function hasFormerKey(record: Key & { readonly at?: number }, key: Key): boolean {
-  return (
-    (record.at ?? record.formerCacheKey) === undefined && record.cacheKey === key.formerCacheKey
-  );
+/** Each entry or pause that is later than June 0.1 has one of these, if its former key matters. */
+type LaterFields = Partial<Record<"at" | "formerCacheKey" | "lasting" | "failure", unknown>>;
+
+/** Whether June 0.1 saved `record` for the work that has `key` now. */
+export function hasFormerKey(record: Key & LaterFields, key: Key): boolean {
+  if (record.cacheKey !== key.formerCacheKey) return false;
+  return (record.at ?? record.formerCacheKey ?? record.lasting ?? record.failure) === undefined;
 }
 
 // Node loads its crypto modules on this read.
