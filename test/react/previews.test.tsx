@@ -166,18 +166,23 @@ test("a deferred value's first key doesn't reach a later step", async () => {
   );
 });
 
-test("what rests on a saved step doesn't start beside a failure that is replayed", async () => {
-  const Fails = () => useStep("fails", () => Promise.reject(new Error("no")), { final: true });
+const Fails = () => useStep("fails", () => Promise.reject(new Error("no")), { final: true });
+
+test.each([
+  ["failure", <Fails />],
+  ["timeout", <Approval id="fails" timeoutMs={1} />],
+])("what rests on a saved step doesn't start beside a %s that is replayed", async (_, failing) => {
   const saga = (others) => (
     <Parallel>
-      <Use id="a" />
+      <Use id="a" work={() => delay(20)} />
       <Catch fallback={() => null}>
         {others}
-        <Fails />
+        {failing}
       </Catch>
     </Parallel>
   );
-  const { snapshot } = await run(saga(null));
+  const { snapshot, failed } = await run(saga(null), { keepOpen: true });
+  expect(Object.keys(failed)).toEqual(["fails"]);
   // So many that the failure reaches the machine in a later event than they do.
   const others = range(300).map((n) => (
     <Use key={n} id="a">

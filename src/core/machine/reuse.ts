@@ -6,6 +6,7 @@ import { errorInfo } from "../data/errors.js";
 import type { RunReason } from "../data/events.js";
 import { type SavedFailure, toReplayedError } from "../data/failure.js";
 import { changedParts } from "../data/key.js";
+import type { WaitRecord } from "../data/wait.js";
 import { announce, type Draft, emit, newStep, putStep } from "./draft.js";
 import { noteFailure } from "./failures.js";
 import { isFinal, ownFailure, ownPause } from "./finality.js";
@@ -35,9 +36,15 @@ export function create(draft: Draft, hold: Hold): void {
 /**
  * Whether a driver may get ahead of its claims. A plan lists steps in the order in which they are
  * reached, and a failure that is replayed must stop what is beside it before that gets any further.
+ * Any wait with a deadline may have become such a failure since the run was parked.
  */
-export function allowsPreviews({ config, pauses }: State): boolean {
-  return !config.planning && !HashMap.some(pauses, ({ failure }) => failure !== undefined);
+export function allowsPreviews({ config, pauses, waits }: State): boolean {
+  if (config.planning || HashMap.some(pauses, ({ failure }) => failure !== undefined)) return false;
+  return !HashMap.some(waits, mayTimeOut);
+}
+
+function mayTimeOut({ kind, status, wakeAt }: WaitRecord): boolean {
+  return status === "expired" || (kind !== "sleep" && wakeAt !== undefined);
 }
 
 /** Whether {@link create} would reuse the saved result as it is, at any time from now on. */
