@@ -111,14 +111,11 @@ test.each([
 });
 
 test("an async component is refused before what it awaits is repeated", async () => {
-  let finished = 0;
   async function Fetching() {
-    await delay(20);
-    finished++;
+    await new Promise(() => {});
   }
   const Page = () => <Fetching />;
   await expect(run(<Page />)).rejects.toThrow("<Fetching> is async");
-  expect(finished).toBe(0);
   // React's development build has a warning of its own.
   vi.mocked(console.error).mockClear();
 });
