@@ -6,7 +6,7 @@ export { workflow } from "./workflow/workflow.js";
 
 // For writing your own kind of work.
 export type { Key } from "./data/key.js";
-export type { ModelRequest, Permit } from "./ports/meter.js";
+export type { ModelRequest, Permit, UsageReport } from "./ports/meter.js";
 export type { Json } from "./data/value.js";
 export type { WaitRequest } from "./data/wait.js";
 export { type Attempt, type Defaults, Pause } from "./ports/work.js";
@@ -17,6 +17,8 @@ export type { CacheBackend, CacheChange, CacheRow } from "./ports/cache.js";
 export type { Change, Row } from "./data/snapshot.js";
 export type {
   FoundRun,
+  ListedRun,
+  PageQuery,
   RowSelection,
   RunRow,
   RunUpdate,

@@ -103,7 +103,10 @@ export class RateLimiter {
     this.#windows = new Map(checked.map(([model, limit]) => [model, new RateWindow(limit)]));
   }
 
-  /** Static, so that the type that users see has no members. */
+  /**
+   * Static, so that the type that users see has no members.
+   * @internal
+   */
   static windowFor(limiter: RateLimiter, model: string): RateWindow | undefined {
     return entryFor(limiter.#windows, model);
   }
