@@ -146,3 +146,19 @@ test.each([
   };
   expect(() => chatHandler({ ...options, ...wrong })).toThrow(message);
 });
+
+test.each([
+  ["agent", undefined],
+  ["agent", { instructions: "Be brief." }],
+  ["runOptions", undefined],
+])(
+  "a function for %s that gives %j is named in the error, and begins no turn",
+  async (name, given) => {
+    const server = serve([], { [name]: () => given });
+    const response = await server.post({ message: said("Hi.") });
+    expect([response.status, await server.store.list()]).toEqual([500, []]);
+    expect(server.errors).toMatchObject([
+      { name: "UsageError", message: expect.stringContaining(`chatHandler needs its ${name}`) },
+    ]);
+  },
+);

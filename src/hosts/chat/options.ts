@@ -47,9 +47,6 @@ const NAMES = Object.keys({
 export function checkChatOptions(options: ChatOptions): void {
   checkFields(options, "The argument of chatHandler", NAMES);
   const { store, authorize, agent, api = "/" } = options;
-  const refuse = (needed: string, got: unknown): never => {
-    throw new UsageError(`chatHandler needs ${needed}, but got ${quote(got)}.`);
-  };
   if (typeof store?.open !== "function") refuse("a store, such as sqliteStore(path)", store);
   if (typeof authorize !== "function") {
     refuse("authorize, a function (request, chatId) that says who may use which chat", authorize);
@@ -59,6 +56,10 @@ export function checkChatOptions(options: ChatOptions): void {
   }
   if (typeof api !== "string" || !api.startsWith("/")) refuse('an api such as "/api/chat"', api);
   checkCount(options.maxBodyBytes, "The maxBodyBytes of chatHandler");
+}
+
+function refuse(needed: string, got: unknown): never {
+  throw new UsageError(`chatHandler needs ${needed}, but got ${quote(got)}.`);
 }
 
 /** What a turn is driven with. */
@@ -82,6 +83,13 @@ export function chatOf(options: ChatOptions, chatId: string, request: Request): 
   const resolve = async <T extends object>(given: PerTurn<T>): Promise<T> =>
     typeof given === "function" ? given(chatId, request) : given;
 
+  async function settings(): Promise<TurnSettings> {
+    const given = { agent: await resolve(agent), runOptions: await resolve(runOptions) };
+    if (!given.agent?.model) refuse("its agent to give { model, ... }", given.agent);
+    if (!given.runOptions) refuse("its runOptions to give an object, such as {}", given.runOptions);
+    return given;
+  }
+
   /** It never throws, since a turn whose page has left has nobody to throw to. */
   function report(error: unknown): string {
     try {
@@ -96,7 +104,7 @@ export function chatOf(options: ChatOptions, chatId: string, request: Request): 
   return {
     store,
     runId: `chat:${chatId}`,
-    settings: async () => ({ agent: await resolve(agent), runOptions: await resolve(runOptions) }),
+    settings,
     report,
     waitUntil(turn) {
       try {
