@@ -5,7 +5,17 @@ import { expect, test } from "vitest";
 import { memoryBackend } from "../../src/core/store/memory.js";
 import { keepQuiet } from "../support/quiet.js";
 import { heldAt } from "./held-model.js";
-import { calling, counted, gate, lines, said, serve, until, untilShown } from "./support.js";
+import {
+  calling,
+  counted,
+  decide,
+  gate,
+  lines,
+  said,
+  serve,
+  until,
+  untilShown,
+} from "./support.js";
 
 keepQuiet();
 
@@ -77,6 +87,64 @@ test("whichever write a process dies at, the next stream finishes the turn and r
     expect([afterSaving, second.errors]).toEqual([[], []]);
   }
   expect(deaths).toBeGreaterThan(6);
+});
+
+/** A chat whose process has died at the moment that its refund began, and a server that follows it. */
+async function diedInRefund(needsApproval, execute = (run, _options) => run()) {
+  const backend = memoryBackend();
+  const { store, die } = mortalStore(backend);
+  const refund = counted({ needsApproval }, (_, options) =>
+    execute(() => (refund.runs.length === 1 ? (die(), gate().passed) : "ok"), options),
+  );
+  const script = ({ prompt, turn }) =>
+    prompt === "Refund it." && turn === 0 ? calling("refund") : "Fine.";
+  const page = await serve(script, { tools: { refund }, store }).open();
+  await page.sendMessage({ text: "Refund it." });
+  if (needsApproval) {
+    const { id } = page.lastMessage.parts[1].approval;
+    await page.addToolApprovalResponse({ id, approved: true });
+  }
+  await until(() => page.status).toBe("error");
+  expect(refund.runs).toHaveLength(1);
+  return { refund, server: serve(script, { tools: { refund }, store: createStore(backend) }) };
+}
+
+const IN_DOUBT = [{ output: expect.stringContaining("may have had an effect") }];
+
+test.each([false, true])(
+  "the next turn hears of a tool that a death cut off (needsApproval: %s)",
+  async (needsApproval) => {
+    const { server } = await diedInRefund(needsApproval);
+    await (await server.open()).sendMessage({ text: "Well?" });
+    expect(server.model.calls.at(-1).toolResults).toMatchObject(IN_DOUBT);
+  },
+);
+
+test.each([
+  ["a new message", (page) => page.sendMessage({ text: "Well?" })],
+  ["a denial", (page) => decide(page, { approved: false, reason: "No." })],
+])("an approved tool that a death cut off is still in doubt after %s", async (_, goOn) => {
+  const { refund, server } = await diedInRefund(true);
+  const page = await server.open();
+  await page.resumeStream();
+  for (const { lastMessage } of [page, await server.open()]) {
+    expect(lastMessage.parts[1]).toMatchObject({
+      state: "approval-requested",
+      approval: { descriptor: { interrupted: true } },
+    });
+  }
+  await goOn(page);
+  expect(server.model.calls.at(-1).toolResults).toMatchObject(IN_DOUBT);
+  expect(refund.runs).toHaveLength(1);
+});
+
+test("an approved tool that has begun a step goes on after a death, and is not asked about", async () => {
+  const { server } = await diedInRefund(true, (run, options) =>
+    stepContext(options).step("pay", run),
+  );
+  const page = await server.open();
+  await page.resumeStream();
+  expect(lines(page.lastMessage)).toEqual(["tool-refund: output-available", "pay: done", "Fine."]);
 });
 
 test("text that a death cut off is written anew, and a stream that had sent it says so", async () => {

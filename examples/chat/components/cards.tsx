@@ -67,6 +67,10 @@ export function RefundCard({ call, onDecide }: { call: Call<"refund">; onDecide:
         {call.output ? `Refunded to ${call.output.card}` : `Order ${call.input?.order ?? ""}`}{" "}
         <strong>{dollars(call.input?.cents ?? 0)}</strong>
       </p>
+      {/* This tool asks nothing from inside, so a descriptor can only say that it was interrupted. */}
+      {call.state === "approval-requested" && call.approval.descriptor !== undefined && (
+        <p className="quiet">This refund was interrupted, and may have been paid.</p>
+      )}
       {call.state === "approval-requested" && (
         <div className="choices">
           <button onClick={() => onDecide({ id: call.approval.id, approved: false })}>

@@ -1,9 +1,11 @@
 // What each route does to a chat.
 import { AnswerRejectedError, RunLockedError } from "../../core/data/errors.js";
+import type { Decision } from "../../core/data/wait.js";
 import type { Decided } from "./body.js";
 import { driveTurn } from "./drive-turn.js";
 import { HeldChat } from "./held-chat.js";
-import { type ChatMessage, hasEnded, type Reply, shownParts, type UserMessage } from "./message.js";
+import { hasEnded, isInterrupted, isTool, shownParts } from "./message.js";
+import type { ChatMessage, Reply, UserMessage } from "./message.js";
 import type { Chat } from "./options.js";
 import { Entries, LOG_START, replyId, type Turn } from "./records.js";
 import { Refusal } from "./refusal.js";
@@ -60,18 +62,28 @@ export async function decide(
   { decisions, parts, ...sent }: Decided,
 ): Promise<Response> {
   const { store, runId } = chat;
-  const { messages } = await read(chat);
+  const { messages, replyTo } = await read(chat);
   const turn = messages.findIndex((_, at) => replyId(at + 1) === sent.replyId) + 1;
   if (turn === 0) throw new Refusal(409, "The chat has no such reply.");
+  const calls = replyTo(turn).parts.filter(isTool);
   const [run] = await store.list({ runId });
   for (const { id, token } of run?.waiting ?? []) {
-    const decision = decisions.get(token);
-    if (decision === undefined) continue;
+    const given = decisions.get(token);
+    if (given === undefined) continue;
+    const call = calls.find(({ approval }) => approval?.id === token);
+    const decision = call && isInterrupted(call) ? withDoubt(given) : given;
     await store.answer(runId, id, decision, { token }).catch((error: unknown) => {
       if (!(error instanceof AnswerRejectedError)) throw error;
     });
   }
   return streamTurn(chat, turn, { had: parts });
+}
+
+/** A bare denial would have the model say that nothing was done, or do it anew. */
+function withDoubt(decision: Decision): Decision {
+  if (decision.approved) return decision;
+  const doubt = "An earlier attempt at this call was interrupted, and may have had an effect.";
+  return { ...decision, reason: decision.reason ? `${decision.reason}\n${doubt}` : doubt };
 }
 
 export async function stop(chat: Chat): Promise<Response> {

@@ -11,6 +11,7 @@ import type { Chat, TurnSettings } from "./options.js";
 import { promptOf } from "./prompt.js";
 import { replyId, type Turn } from "./records.js";
 import { ReplyWriter } from "./reply-writer.js";
+import type { Approvals } from "./tool-writer.js";
 import { TurnLease } from "./turn-lease.js";
 
 /** A turn that kills its process would otherwise do so at each load of its page. */
@@ -31,7 +32,7 @@ export function driveTurn(chat: Chat, held: HeldChat, settings: TurnSettings): D
   const writer = new ReplyWriter(draft, id);
   writer.rewind(
     held.entries.has(id) ? Infinity : held.journal.repliesAtStart,
-    unanswered(held, id),
+    approvalsOf(held, id),
   );
   const lease = new TurnLease(held, turn, draft, rowsOfTurn(held, id));
 
@@ -80,12 +81,19 @@ export function driveTurn(chat: Chat, held: HeldChat, settings: TurnSettings): D
   return { draft, over };
 }
 
-/** The tokens of the requests that are open, or whose timeout will fail the reply again. */
-function unanswered({ unfinished }: HeldChat, stepId: string): Set<string> {
-  const waits = waitsOf(unfinished).filter(({ wait, answered }) =>
-    wait.status === "open" ? !answered : wait.status === "expired" && wait.stepId === stepId,
-  );
-  return new Set(waits.map(({ wait }) => wait.token));
+function approvalsOf({ unfinished, journal }: HeldChat, stepId: string): Approvals {
+  const unanswered = new Set<string>();
+  const used = new Set<string | undefined>();
+  for (const { id, wait, answered } of waitsOf(unfinished)) {
+    if (answered) continue;
+    if (wait.status === "answered") used.add(id);
+    else if (wait.status === "open" || (wait.status === "expired" && wait.stepId === stepId)) {
+      unanswered.add(wait.token);
+    }
+  }
+  // A call's outcome replaces the record that names its wait.
+  const calls = journal.allCalls.filter(({ record }) => used.has(record?.waitId));
+  return { unanswered, interrupted: calls.map(({ part }) => part.toolCallId) };
 }
 
 /** Earlier turns' steps are never asked for, so the run need not load them. */

@@ -1,6 +1,7 @@
 // Messages as a page has them.
 import type { FileUIPart, TextUIPart, UIMessage } from "ai";
 import type { StepStatus } from "../../core/data/step.js";
+import { isPlainObject } from "../../core/data/value.js";
 
 /** A step inside a tool, such as a sub-agent: the `data` of a part of the type `data-step`. */
 export interface ChatStep {
@@ -47,6 +48,13 @@ export interface Reply {
 
 export const NO_RESULT = "The turn ended before this call had a result. It may have had an effect.";
 
+/** The descriptor of an approval that is asked again, since its tool had begun and left no result. */
+export const INTERRUPTED = { interrupted: true } as const;
+
+export function isInterrupted({ approval }: ToolPart): boolean {
+  return isPlainObject(approval?.descriptor) && approval.descriptor.interrupted === true;
+}
+
 export function hasEnded({ status }: Reply): boolean {
   return status !== "running" && status !== "waiting";
 }
@@ -90,7 +98,7 @@ function cutShort(part: Part): Part {
     return { ...part, data: { ...part.data, status: "aborted" } };
   }
   if (!isTool(part) || hasOutcome(part)) return part;
-  // A tool that asks from inside has begun, so it was not simply denied.
+  // A tool that asks from inside, or was interrupted, has begun, so it was not simply denied.
   if (part.state === "approval-requested" && part.approval.descriptor === undefined) {
     return denied(part, "The turn ended before anybody had decided.");
   }

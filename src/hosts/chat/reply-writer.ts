@@ -4,7 +4,7 @@ import type { Source, StepPart } from "../../core/data/step-part.js";
 import type { Draft } from "./edits.js";
 import { isProse, type Part, type ProsePart } from "./message.js";
 import { StepWriter } from "./step-writer.js";
-import { ToolWriter } from "./tool-writer.js";
+import { type Approvals, ToolWriter } from "./tool-writer.js";
 
 type Prose = ProsePart["type"];
 
@@ -30,10 +30,10 @@ export class ReplyWriter {
     this.#steps = new StepWriter(draft);
   }
 
-  /** Takes back the rounds that were not saved, and the approvals whose tokens are not open. */
-  rewind(savedRounds: number, openTokens: ReadonlySet<string>): void {
+  /** Takes back the rounds that were not saved, and the approvals that are not open. */
+  rewind(savedRounds: number, approvals: Approvals): void {
     this.#draft.edit(this.#startOf(savedRounds));
-    this.#tools.keepApprovals(openTokens);
+    this.#tools.keepApprovals(approvals);
   }
 
   onEvent(event: RunEvent): void {

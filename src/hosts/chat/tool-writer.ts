@@ -3,10 +3,19 @@ import type { RunEvent } from "../../core/data/events.js";
 import type { StepPart } from "../../core/data/step-part.js";
 import { isApproval, type Wait } from "../../core/data/wait.js";
 import type { Draft } from "./edits.js";
-import { denied, hasOutcome, inState, isTool, type ToolPart } from "./message.js";
+import { denied, hasOutcome, inState, INTERRUPTED, isInterrupted, isTool } from "./message.js";
+import type { ToolPart } from "./message.js";
 import type { StepPlace } from "./step-writer.js";
 
 type CallEvent = Exclude<Extract<StepPart, { toolCallId: string }>, { type: "tool-steps" }>;
+
+/** What had become of a turn's approvals when it was taken up again. */
+export interface Approvals {
+  /** The tokens of the requests that are open, or whose timeout will fail the reply again. */
+  readonly unanswered: ReadonlySet<string>;
+  /** The ids of the calls that have used their approval, and have no outcome. */
+  readonly interrupted: readonly string[];
+}
 
 /** A tool's error may quote a secret, as a sub-agent's provider does. */
 const TOOL_FAILED = "The tool failed.";
@@ -17,6 +26,8 @@ export class ToolWriter {
   readonly #replyId: string;
   /** By token, in the order in which they were asked. */
   readonly #asked = new Map<string, { toolCallId: string; descriptor?: unknown }>();
+  /** The indexes of the calls that may have had an effect before they were asked about again. */
+  readonly #interrupted = new Set<number>();
 
   constructor(draft: Draft, replyId: string) {
     this.#draft = draft;
@@ -34,21 +45,25 @@ export class ToolWriter {
   onWait({ type, wait }: Extract<RunEvent, { wait: Wait }>, place: StepPlace | undefined): void {
     const toolCallId = wait.stepId === this.#replyId ? wait.toolCallId : place?.toolCallId;
     if (toolCallId === undefined || !isApproval(wait)) return;
+    const at = this.#indexOf(toolCallId);
     if (type === "wait.requested") {
       const { request, toolName, input } = wait;
-      const descriptor = place && toJson({ step: place.name, request, toolName, input });
+      const ofCall = this.#interrupted.has(at) ? INTERRUPTED : undefined;
+      const descriptor = place ? toJson({ step: place.name, request, toolName, input }) : ofCall;
       this.#asked.set(wait.token, { toolCallId, descriptor });
     } else this.#asked.delete(wait.token);
     // Unless it is asked again, the call never runs, and the turn's end shows it as denied.
     if (type === "wait.withdrawn" && place === undefined) return;
-    this.#showApproval(this.#indexOf(toolCallId));
+    this.#showApproval(at);
   }
 
-  keepApprovals(tokens: ReadonlySet<string>): void {
+  keepApprovals({ unanswered, interrupted }: Approvals): void {
+    for (const toolCallId of interrupted) this.#interrupted.add(this.#indexOf(toolCallId));
     for (const [at, part] of this.#draft.parts.entries()) {
       if (!isTool(part) || part.state !== "approval-requested") continue;
       const { toolCallId, approval } = part;
-      if (tokens.has(approval.id)) {
+      if (isInterrupted(part)) this.#interrupted.add(at);
+      if (unanswered.has(approval.id)) {
         this.#asked.set(approval.id, { toolCallId, descriptor: approval.descriptor });
       } else this.#showApproval(at);
     }
