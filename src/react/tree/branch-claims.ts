@@ -19,10 +19,10 @@ export class BranchClaims {
   #entered: StepRead[] = [];
   #left: StepRead[] = [];
   /** What the runtime has yet to hear of. */
-  #created: BranchClaim[] = [];
-  #dropped: BranchClaim[] = [];
-  #retried: ScopeNode[] = [];
-  #reports: ScopeChange[] = [];
+  readonly #created: BranchClaim[] = [];
+  readonly #dropped: BranchClaim[] = [];
+  readonly #retried: ScopeNode[] = [];
+  readonly #reports: ScopeChange[] = [];
   /** By id: the claims on each `useWorkflow` that has not returned. */
   readonly #onWorkflows = new Map<string, Set<BranchClaim>>();
   readonly #onOutcome: (claim: BranchClaim, outcome: StepOutcome) => void;
@@ -55,26 +55,33 @@ export class BranchClaims {
 
   /** Brings the claims up to date with the commits. Gives the reads that have something new to render. */
   compare(): StepRead[] {
+    if (this.#entered.length + this.#left.length === 0) return [];
     const stale = this.#entered.filter((read) => read.state !== "left" && this.#attach(read));
     for (const read of this.#left) this.#detach(read);
-    [this.#entered, this.#left] = [[], []];
+    this.#entered = [];
+    this.#left = [];
     return stale;
   }
 
   /** Sends what has changed, and gives whether anything had. A claim that is early is kept for later. */
   sendTo(runtime: Runtime): boolean {
-    const hold: BranchClaim[] = [];
-    const early: BranchClaim[] = [];
-    for (const claim of this.#created.toSorted(inAskingOrder)) {
-      if (claim.reads.size > 0) (claim.branch.completion?.isEarly ? early : hold).push(claim);
-    }
-    const [release, retry, reports] = [this.#dropped, this.#retried, this.#reports];
-    [this.#created, this.#dropped, this.#retried, this.#reports] = [early, [], [], []];
-
+    const hold = this.#takeDue();
+    const release = this.#dropped.splice(0);
+    const retry = this.#retried.splice(0);
+    const reports = this.#reports.splice(0);
     const hasChanges = hold.length + release.length + retry.length > 0;
     if (hasChanges) runtime.reconcile({ hold, release, retry });
     for (const report of reports) runtime.report(report);
     return hasChanges || reports.length > 0;
+  }
+
+  #takeDue(): BranchClaim[] {
+    const due: BranchClaim[] = [];
+    for (const claim of this.#created.splice(0)) {
+      if (claim.reads.size > 0)
+        (claim.branch.completion?.isEarly ? this.#created : due).push(claim);
+    }
+    return due.length > 1 ? due.toSorted(inAskingOrder) : due;
   }
 
   /** Lets renders see an outcome. Gives the reads that must be rendered again. */

@@ -6,8 +6,17 @@ export class Completions {
   readonly changed = new Set<Completion>();
 
   report(): void {
+    if (this.changed.size === 0) return;
     for (const completion of this.changed) completion.report();
     this.changed.clear();
+  }
+
+  /** Closes those that are empty now, but for the `heldUp`. Gives whether there were any. */
+  closeEmptied(heldUp: ReadonlySet<Completion | undefined>): boolean {
+    if (this.emptied.size === 0) return false;
+    const closing = [...this.emptied].filter((each) => !heldUp.has(each));
+    for (const each of closing) each.close();
+    return closing.length > 0;
   }
 }
 

@@ -185,24 +185,23 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
     this.outcomes.endRender();
 
     const rechecks = this.suspensions.recheck();
-    if (rechecks.length > 0) return this.#again(rechecks);
-    const stale = this.claims.compare().map(wakeOf);
+    for (const wake of rechecks) wake();
+    if (rechecks.length > 0) return this.#again();
+    const stale = this.claims.compare();
     this.completions.report();
     // A join is changing or a `ctx.render` has moved, so the tree is not yet what it will be.
     if (this.#root.hasWorkToRender || this.#pauses > 0) return this.#again(stale);
     const hasSent = this.claims.sendTo(this.runtime);
     if (stale.length > 0) return this.#again(stale);
 
-    const heldUp = this.#userPromises.holdUp();
-    const closing = [...this.completions.emptied].filter((each) => !heldUp.has(each));
-    if (closing.length > 0) return this.#again(closing.map((each) => () => each.close()));
+    if (this.completions.closeEmptied(this.#userPromises.holdUp())) return this.#again();
     if (!this.outcomes.isEmpty) return this.#renderOutcomes();
     // The runtime has yet to act on what was sent.
     return !hasSent || this.#again();
   }
 
-  #again(first: readonly (() => void)[] = []): false {
-    for (const task of first) task();
+  #again(stale: readonly StepRead[] = []): false {
+    for (const read of stale) read.wake?.();
     this.schedule();
     return false;
   }
@@ -224,12 +223,8 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
     const batch = this.outcomes.takeBatch();
     const stale = batch.flatMap(([claim, outcome]) => this.claims.settle(claim, outcome));
     if (stale.length > 0) this.outcomes.beginRender();
-    return this.#again(stale.map(wakeOf));
+    return this.#again(stale);
   }
-}
-
-function wakeOf(read: StepRead): () => void {
-  return () => read.wake?.();
 }
 
 function neverIdle(): LimitExceededError {

@@ -79,6 +79,7 @@ export class Suspensions {
    * those that are still rendered come back before React is idle again.
    */
   recheck(): (() => void)[] {
+    if (this.#check === "none") return [];
     const uncommitted = this.#root.hasUncommittedUpdate
       ? this.#rendered.filter(({ read }) => read.state === "rendered" && read.branch.mounted)
       : [];

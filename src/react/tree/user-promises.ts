@@ -4,6 +4,8 @@ import type { Branch } from "./branch.js";
 import type { Completion } from "./completion.js";
 import type { Tree } from "./enclosing.js";
 
+const NONE = new Set<never>();
+
 /** The promises that suspend a tree and are no steps, such as a lazy component's. */
 export class UserPromises {
   wereSeen = false;
@@ -35,7 +37,8 @@ export class UserPromises {
   }
 
   /** Keeps the run open while a branch waits for one, and gives those branches' completions. */
-  holdUp(): Set<Completion | undefined> {
+  holdUp(): ReadonlySet<Completion | undefined> {
+    if (!this.wereSeen) return NONE;
     const branches = [...this.#pending.values()]
       .flatMap((each) => [...each])
       .filter(({ mounted }) => mounted);
@@ -45,7 +48,7 @@ export class UserPromises {
     }
     this.#letRunEnd?.();
     this.#letRunEnd = undefined;
-    return new Set();
+    return NONE;
   }
 
   /** React would call one again each time its promise settles, and repeat what it awaits for ever. */
