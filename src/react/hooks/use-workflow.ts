@@ -38,7 +38,7 @@ export function useWorkflow<T>(
     const { runtime } = enclosing.tree;
     const tracker = new BusyTracker(runtime);
     const outlet = new RenderOutlet(enclosing);
-    for (const claim of enclosing.branch.claimsOn(fullId)) {
+    for (const claim of enclosing.branch.claims.get(fullId) ?? []) {
       if (!claim.outcome) claim.outlet = outlet;
     }
     const withRender = (frame: Frame): object => ({

@@ -8,8 +8,8 @@ const BOOKKEEPING = Symbol("bookkeeping");
  * The dependencies of an effect that only keeps June's records in line with the tree. Its cleanup
  * may be left out when the run ends.
  */
-export function bookkeeping(...dependencies: unknown[]): unknown[] {
-  return [BOOKKEEPING, ...dependencies];
+export function bookkeeping(subject?: unknown, second?: unknown, third?: unknown): unknown[] {
+  return [BOOKKEEPING, subject, second, third];
 }
 
 /** An instance of one of June's own classes says whether it has something to do in a commit. */

@@ -3,6 +3,7 @@ import type { ScopeNode } from "../../core/data/scope.js";
 import type { StepOutcome } from "../../core/data/step.js";
 import type { Runtime, ScopeChange } from "../../core/ports/driver.js";
 import { BranchClaim, type Outlet, type StepRead } from "./branch.js";
+import type { Arrival } from "./outcome-queue.js";
 
 /** The key of a claim whose real key could not be worked out. The machine never sees it. */
 const NO_KEY: Key = { cacheKey: "\0" };
@@ -84,12 +85,16 @@ export class BranchClaims {
     return due.length > 1 ? due.toSorted(inAskingOrder) : due;
   }
 
-  /** Lets renders see an outcome. Gives the reads that must be rendered again. */
-  settle(claim: BranchClaim, outcome: StepOutcome): StepRead[] {
-    if (claim.reads.size === 0) return [];
-    claim.outcome = outcome;
-    this.#count(claim, -1);
-    return [...claim.reads].filter((read) => read.isStale(outcome));
+  /** Lets renders see these outcomes. Gives the reads that must be rendered again. */
+  settle(outcomes: readonly Arrival[]): StepRead[] {
+    const stale: StepRead[] = [];
+    for (const { claim, outcome } of outcomes) {
+      if (claim.reads.size === 0) continue;
+      claim.outcome = outcome;
+      this.#count(claim, -1);
+      for (const read of claim.reads) if (read.isStale(outcome)) stale.push(read);
+    }
+    return stale;
   }
 
   /** Gives whether the read must be rendered again. */
@@ -106,7 +111,8 @@ export class BranchClaims {
   #create(read: StepRead, key: Key): BranchClaim {
     const { branch, id } = read;
     const claim = new BranchClaim(read, key, this.#onOutcome);
-    branch.claims.set(id, branch.claimsOn(id).concat(claim));
+    const others = branch.claims.get(id);
+    branch.claims.set(id, others ? [...others, claim] : [claim]);
     claim.outcome = read.keyFailure;
     if (claim.outcome === undefined) {
       this.#count(claim, 1);
@@ -120,8 +126,7 @@ export class BranchClaims {
     if (!claim?.reads.delete(read) || claim.reads.size > 0) return;
     branch.completion?.touch();
     if (claim.outcome && !claim.taken) return;
-    const others = branch.claimsOn(id).filter((other) => other !== claim);
-    branch.claims.set(id, others);
+    branch.claims.set(id, branch.claims.get(id)?.filter((other) => other !== claim) ?? []);
     if (claim.outcome) return;
     this.#count(claim, -1);
     this.#dropped.push(claim);

@@ -41,18 +41,15 @@ export class Branch {
     return this.suspended || (this.parent?.hidden ?? false);
   }
 
-  claimsOn(id: string): readonly BranchClaim[] {
-    return this.claims.get(id) ?? [];
-  }
-
   /** The claim that `read` belongs to, if it has this key. */
   claimFor(read: StepRead, { cacheKey }: Key): BranchClaim | undefined {
-    return this.claimsOn(read.id).find((it) => it.key.cacheKey === cacheKey && it.serves(read));
+    return this.claims.get(read.id)?.find((it) => it.key.cacheKey === cacheKey && it.serves(read));
   }
 
   /** What a render sees of a step. */
   outcomeFor(read: StepRead): StepOutcome | undefined {
-    const claims = this.claimsOn(read.id);
+    const claims = this.claims.get(read.id);
+    if (claims === undefined) return undefined;
     // While its key is being worked out, a render goes by the id alone, and is checked afterwards:
     // an inline schema would otherwise suspend every render.
     if (read.key === undefined) return (claims.find(hasFailed) ?? claims.at(-1))?.outcome;

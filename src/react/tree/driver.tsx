@@ -220,8 +220,7 @@ export class ReactDriver<T = unknown> implements Driver<T>, Tree, RootListener {
       this.#timer = setTimeout(() => this.schedule(), delayMs);
       return false;
     }
-    const batch = this.outcomes.takeBatch();
-    const stale = batch.flatMap(([claim, outcome]) => this.claims.settle(claim, outcome));
+    const stale = this.claims.settle(this.outcomes.takeBatch());
     if (stale.length > 0) this.outcomes.beginRender();
     return this.#again(stale);
   }

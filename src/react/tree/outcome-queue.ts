@@ -11,13 +11,19 @@ const FAN_OUT = 100;
 const PATIENCE = 10;
 const MAX_DELAY_MS = 500;
 
+/** An outcome that has come for a claim. */
+export interface Arrival {
+  readonly claim: BranchClaim;
+  readonly outcome: StepOutcome;
+}
+
 /**
  * The outcomes that no render has seen yet. Each commit walks all the siblings of what changed, so
  * one commit per result is quadratic in a long plain list. Holding results back for a multiple of
  * the last render's duration keeps that walk a small, fixed share of the run's time.
  */
 export class OutcomeQueue {
-  readonly #queued: [BranchClaim, StepOutcome][] = [];
+  readonly #queued: Arrival[] = [];
   #hasFailure = false;
   #renderBegan: number | undefined;
   #notBefore = 0;
@@ -28,7 +34,7 @@ export class OutcomeQueue {
   }
 
   add(claim: BranchClaim, outcome: StepOutcome): void {
-    this.#queued.push([claim, outcome]);
+    this.#queued.push({ claim, outcome });
     this.#hasFailure ||= !outcome.ok;
   }
 
@@ -44,7 +50,7 @@ export class OutcomeQueue {
     return canWait ? this.#notBefore - performance.now() : 0;
   }
 
-  takeBatch(): [BranchClaim, StepOutcome][] {
+  takeBatch(): Arrival[] {
     const batch = this.#queued.splice(0, this.#maxBatch);
     this.#hasFailure &&= !this.isEmpty;
     return batch;

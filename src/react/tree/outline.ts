@@ -38,7 +38,7 @@ function partsOf(node: TreeNode): readonly Part[] {
 
 /** Nearly every branch of a large tree is one hook, which needs no sorting out. */
 function isAsItShows({ content, claims }: Branch): boolean {
-  const [read] = content;
+  const read = content[0];
   if (content.length !== 1 || !(read instanceof StepRead) || read.role !== "hook") return false;
   return claims.size === 1 && claims.get(read.id)?.length === 1 && read.claim !== undefined;
 }
