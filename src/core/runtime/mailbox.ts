@@ -38,7 +38,7 @@ export class Mailbox<T> {
   /** Counts as activity, so that another quiet moment follows. */
   stir(): void {
     this.#activity = "stirred";
-    this.#resume?.();
+    this.#wake();
   }
 
   async deliver(to: Recipient<T>): Promise<void> {
@@ -61,7 +61,6 @@ export class Mailbox<T> {
       } else {
         if (this.#activity === "stirred" && to.awaitsQuiet()) this.#watch();
         await new Promise<void>((resolve) => (this.#resume = resolve));
-        this.#resume = undefined;
       }
     }
   }
@@ -74,7 +73,12 @@ export class Mailbox<T> {
       this.#ticking = false;
       if (this.#activity !== "watched") return;
       this.#activity = "quiet";
-      this.#resume?.();
+      this.#wake();
     });
+  }
+
+  #wake(): void {
+    this.#resume?.();
+    this.#resume = undefined;
   }
 }

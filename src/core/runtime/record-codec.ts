@@ -13,8 +13,8 @@ export type Origin = Pick<StepEntry, "usage" | "at" | "code" | "cached" | "final
 /** The row of a result that is encoded already. */
 export function entryText({ cacheKey, parts }: Key, result: Stored & Origin): string {
   const { value, encoded, usage, at, code, cached, final, correction } = result;
-  const origin = { usage, at, code, cached, final, correction };
-  return JSON.stringify({ cacheKey, parts, value, encoded, ...origin } satisfies StepEntry);
+  const entry = { cacheKey, parts, value, encoded, usage, at, code, cached, final, correction };
+  return JSON.stringify(entry satisfies StepEntry);
 }
 
 /** A result's row, and the value as it comes back from that row, exactly as a resumed run gets it. */
