@@ -18,7 +18,7 @@ import {
 
 /**
  * One transition in progress. `state` is a shallow copy of the old state, whose fields the rules
- * replace with new immutable values, so nothing that the caller can see is ever changed.
+ * replace with new immutable values. Only the steps of an `editableCopy` change in place.
  */
 export interface Draft {
   readonly state: { -readonly [Field in keyof State]: State[Field] };
@@ -69,13 +69,6 @@ export function putStep(draft: Draft, id: string, before: Step | undefined, afte
   state.executing += Number(isExecuting(after)) - Number(isExecuting(before));
   if (after?.status === "waiting") state.waiting = HashSet.add(state.waiting, id);
   else if (before?.status === "waiting") state.waiting = HashSet.remove(state.waiting, id);
-}
-
-/** Lets `rule` change a private copy of the steps in place, which is quicker if it changes many. */
-export function inBulk({ state }: Draft, rule: () => void): void {
-  state.steps = HashMap.beginMutation(state.steps);
-  rule();
-  state.steps = HashMap.endMutation(state.steps);
 }
 
 function isQueued(step: Step | undefined): boolean {

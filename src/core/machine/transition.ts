@@ -1,5 +1,5 @@
 import { closeBatch, openBatch } from "./batches.js";
-import { confirm, current, type Draft, inBulk, newDraft, update } from "./draft.js";
+import { confirm, current, type Draft, newDraft, update } from "./draft.js";
 import { looked } from "./findings.js";
 import { reconcile } from "./identity.js";
 import { land, landForBatch } from "./lookups.js";
@@ -38,7 +38,7 @@ export function transitionAt(state: State, message: Message, now: number): Trans
 function apply(draft: Draft, event: Message): void {
   switch (event.type) {
     case "Reconcile":
-      return inBulk(draft, () => reconcile(draft, event));
+      return reconcile(draft, event);
     case "Limit":
       return limit(draft, event.scope, event.concurrency);
     case "Idle":

@@ -1,7 +1,7 @@
 import type { Ending } from "../data/ending.js";
 import type { MachineCommand, Message } from "../machine/protocol.js";
 import { awaitsIdle, hasNothingToDo } from "../machine/settling.js";
-import { initialState, type State } from "../machine/state.js";
+import { editableCopy, initialState, type State } from "../machine/state.js";
 import { type Transition, transitionAt } from "../machine/transition.js";
 import type { Clock } from "../ports/clock.js";
 import { Mailbox } from "./mailbox.js";
@@ -30,6 +30,7 @@ export class Actor {
   #busy = 0;
   #lateFailure: Ending | undefined;
 
+  /** Read it and let it go: the next message changes it. */
   get state(): State {
     return this.#state;
   }
@@ -46,7 +47,7 @@ export class Actor {
 
   /** Takes the state that the run had saved. Nothing is delivered before this. */
   load(state: State): void {
-    this.#state = state;
+    this.#state = editableCopy(state);
   }
 
   send(posted: Posted): void {
@@ -133,7 +134,7 @@ export class Actor {
     if (!setup.isIdle() || this.#ended) return;
     if (this.#busy === 0 && hasNothingToDo(this.#state) && setup.onLull()) return this.wake();
     const idle = { type: "Idle", busy: this.#busy > 0 } as const;
-    const next = transitionAt(this.#state, idle, setup.clock.now());
+    const next = transitionAt(editableCopy(this.#state), idle, setup.clock.now());
     const parks = next.state.ending?.status === "waiting";
     if (parks && setup.park && !(await setup.park(next.state))) return;
     this.#commit(next, setup);
