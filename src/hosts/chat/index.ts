@@ -1,3 +1,3 @@
 export { chatHandler } from "./handler.js";
 export type { ChatMessage, ChatStep } from "./message.js";
-export type { ChatOptions } from "./options.js";
+export type { ChatOptions, ChatRunOptions } from "./options.js";

@@ -8,7 +8,8 @@ import type { RunOptions } from "../../core/runtime/options.js";
 /** A value, or a function that gives it for the request that starts a turn or takes it up again. */
 type PerTurn<T> = T | ((chatId: string, request: Request) => T | PromiseLike<T>);
 
-export type TurnOptions = Pick<
+/** The options of a run that a chat may give each of its turns. */
+export type ChatRunOptions = Pick<
   RunOptions,
   "budget" | "rateLimits" | "concurrency" | "maxSteps" | "cache" | "onEvent" | "observers"
 >;
@@ -22,7 +23,7 @@ export interface ChatOptions {
   /** The model, its instructions and tools, and any other setting of a model call. */
   readonly agent: PerTurn<AgentSettings>;
   /** Options of the chat's run. A budget is for the whole chat. */
-  readonly runOptions?: PerTurn<TurnOptions>;
+  readonly runOptions?: PerTurn<ChatRunOptions>;
   /** The path that the routes are under, as the page's transport has it. The default is `/api/chat`. */
   readonly api?: string;
   /** The largest body that is read. The default is 10,000,000. */
@@ -65,7 +66,7 @@ function refuse(needed: string, got: unknown): never {
 /** What a turn is driven with. */
 export interface TurnSettings {
   readonly agent: AgentSettings;
-  readonly runOptions: TurnOptions;
+  readonly runOptions: ChatRunOptions;
 }
 
 /** One chat, as one authorized request has it. */
