@@ -9,12 +9,20 @@ class Level {
   readonly keys = new Set<string>();
   readonly inner = new Map<number, Level>();
   rerender: (() => void) | undefined;
+
+  /** Removes `key` from the end of `path`, and the levels on the way that this leaves empty. */
+  remove(key: string, [digit, ...rest]: readonly number[]): void {
+    if (digit === undefined) return void this.keys.delete(key);
+    const level = this.inner.get(digit) as Level;
+    level.remove(key, rest);
+    if (level.keys.size + level.inner.size === 0) this.inner.delete(digit);
+  }
 }
 
 /** A list whose elements are shown one by one. Showing one more renders only the level that gains it. */
 export class GrowingList {
   readonly #top = new Level();
-  readonly #levels = new Map<string, Level>();
+  readonly #paths = new Map<string, readonly number[]>();
   readonly #unnested: number;
   #nextPosition = 0;
 
@@ -24,23 +32,24 @@ export class GrowingList {
 
   /** Call it between renders, or before the first. */
   show(key: string): void {
+    const path = pathTo(groupOf(this.#nextPosition++, this.#unnested));
     let level = this.#top;
-    for (const digit of pathTo(groupOf(this.#nextPosition++, this.#unnested))) {
+    for (const digit of path) {
       if (!level.inner.has(digit)) {
         level.inner.set(digit, new Level());
         level.rerender?.();
       }
       level = level.inner.get(digit) as Level;
     }
-    this.#levels.set(key, level);
+    this.#paths.set(key, path);
     level.keys.add(key);
     level.rerender?.();
   }
 
   /** For a key whose element is gone. If that comes back, it is not shown. */
   forget(key: string): void {
-    this.#levels.get(key)?.keys.delete(key);
-    this.#levels.delete(key);
+    this.#top.remove(key, this.#paths.get(key) ?? []);
+    this.#paths.delete(key);
   }
 
   /** Those of `elements` that have been shown. */
