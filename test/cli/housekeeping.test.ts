@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { sqliteStore } from "../../src/adapters/store/sqlite.js";
 import { workflow } from "../../src/core/index.js";
+import * as removal from "../../src/core/store/remove.js";
 import { generate } from "../../src/index.js";
 import { map } from "../../src/kits/data/index.js";
 import { scriptedModel } from "../../src/kits/testing/index.js";
@@ -67,6 +68,27 @@ test("rm --max-age deletes the command's runs that ended that long ago, and no o
   await june("rm", "--max-age=0");
   expect(await left()).toEqual(["unfinished", "a program's"]);
 });
+
+test.each(["waiting", "running"])(
+  "rm --max-age spares a run that has become %s since the runs were listed",
+  async (status) => {
+    const { june, run, store: path } = pipeline(["a"]);
+    for (const runId of ["first", "resumed", "last"]) await run(`--run-id=${runId}`);
+    const store = sqliteStore(path);
+    let lease;
+    const spy = vi.spyOn(removal, "removeRun").mockImplementationOnce(async (...given) => {
+      lease = await store.open("resumed");
+      if (status === "waiting") await lease.release(status);
+      return removal.removeRun(...given);
+    });
+    const result = await june("rm", "--max-age=0").finally(() => spy.mockRestore());
+    const left = await store.list();
+    await lease.release("done");
+    await store.close();
+    expect(result).toMatchObject({ code: 0, stderr: "Deleted first.\nDeleted last.\n" });
+    expect(left).toMatchObject([{ runId: "resumed", status }]);
+  },
+);
 
 test("a log lists only the first of the reused steps, and every other step", async () => {
   const { run, state } = pipeline(upTo(50));

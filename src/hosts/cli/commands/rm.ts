@@ -1,5 +1,5 @@
 import { UsageError } from "../../../core/data/errors.js";
-import type { Store } from "../../../core/ports/store.js";
+import type { RunSummary, Store } from "../../../core/ports/store.js";
 import { hasEnded } from "../../../core/store/runs.js";
 import { ageFlag } from "../amounts.js";
 import { defineCommand } from "../command.js";
@@ -29,11 +29,14 @@ export const command = defineCommand({
 
 /** A program's run may have ended and still be needed, as a chat is between its turns. */
 async function removeOld(store: Store, maxAgeMs: number): Promise<void> {
-  const old = (await store.list()).filter(
-    ({ input, status, updatedAt }) =>
-      isJob(input) && hasEnded(status) && updatedAt <= Date.now() - maxAgeMs,
-  );
-  for (const { runId } of old) await remove(store, runId);
+  const endedBy = Date.now() - maxAgeMs;
+  const isOld = ({ input, status, updatedAt }: RunSummary): boolean =>
+    isJob(input) && hasEnded(status) && updatedAt <= endedBy;
+  const old = (await store.list()).filter(isOld);
+  for (const { runId } of old) {
+    // It may have been resumed or deleted while those before it were being deleted.
+    if ((await store.list({ runId })).some(isOld)) await remove(store, runId);
+  }
   if (old.length === 0) note('No run of "june run" ended that long ago.');
 }
 
