@@ -3,14 +3,16 @@ import { setTimeout } from "node:timers/promises";
 import { tool } from "ai";
 import { Catch, memoryStore, Parallel, run, Scope } from "june";
 import { generate, stepContext } from "june/ai";
-import { approval, receive, workflow } from "june/core";
+import { approval, defineWorkflow, receive, workflow } from "june/core";
 import { scriptedModel } from "june/testing";
+import { createClient, createWorker } from "june/worker";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { History } from "../../src/core/history/reader.js";
+import { createApi } from "../../src/hosts/inspector/api.js";
 import { usagesOf } from "../../src/hosts/inspector/page/amounts.js";
 import { axisOf } from "../../src/hosts/inspector/page/axis.js";
-import { explain } from "../../src/hosts/inspector/page/explain.js";
+import { explain, explainParking } from "../../src/hosts/inspector/page/explain.js";
 import { flaky, manualSteps, range, throwing, until, Use } from "../support/steps.js";
 import { stepRow } from "../support/stores.js";
 import { following } from "./support.js";
@@ -424,4 +426,54 @@ describe("a model call with steps inside its tool", () => {
     handle.park();
     await handle;
   });
+});
+
+describe("a step's failure", () => {
+  const fail = () => Promise.reject(new Error("No."));
+  const stepIn = async (options) => (await linesOf(options)).find((it) => it.step?.id === "a").step;
+
+  test("is shown as dropped once a run that went on from it no longer has it", async () => {
+    const options = stored();
+    await workflow((ctx) => ctx.step("a", fail).catch(() => 0), options);
+    expect((await stepIn(options)).status).toBe("failed");
+    await options.store.drop("r", "a");
+    const step = await stepIn(options);
+    expect(step).toMatchObject({ status: "dropped", error: undefined });
+    expect(explain(step)).toBe("Its failure has been dropped, so it will run again.");
+  });
+
+  test("is shown as dropped after it was kept, and ended the run", async () => {
+    const options = stored();
+    const saga = (ctx) =>
+      ctx.step("a", fail, { final: true }).catch(() => ctx.step("undo", () => 0).then(fail));
+    for (const _ of range(2)) await expect(workflow(saga, options)).rejects.toThrow("No.");
+    expect((await stepIn(options)).status).toBe("failed");
+    await options.store.drop("r", "a");
+    expect((await stepIn(options)).status).toBe("dropped");
+  });
+
+  test("is still shown where the run itself let go of it", async () => {
+    const [fatal, retried] = [stored(), stored()];
+    await expect(workflow((ctx) => ctx.step("a", fail), fatal)).rejects.toThrow("No.");
+    expect((await stepIn(fatal)).status).toBe("failed");
+    let tries = 0;
+    const once = (ctx) => (tries++ === 0 ? ctx.step("a", fail) : ctx.step("b", () => 0));
+    await workflow((ctx) => ctx.retry("tries", once, { attempts: 2, delayMs: 0 }), retried);
+    expect((await stepIn(retried)).status).toBe("failed");
+  });
+});
+
+test("a run whose key another has is said to wait for its turn, and not for a wait", async () => {
+  const store = memoryStore();
+  const asks = defineWorkflow("asks", (ctx) => ctx.step("ok", approval("May I?")));
+  const worker = await createWorker({ store, workflows: [asks] });
+  onTestFinished(() => worker.stop());
+  const client = createClient({ store });
+  for (const runId of ["first", "second"]) await client.start(asks, {}, { runId, key: "ann" });
+  const runs = async () => (await store.list()).map(({ status, wakeAt }) => wakeAt ?? status);
+  await expect.poll(runs).toEqual(["waiting", "waiting"]);
+  const said = async (runId) =>
+    explainParking((await createApi(store, {}).run({ runId, after: "" })).run);
+  expect(await said("first")).toContain("until a wait ends");
+  expect(await said("second")).toContain('its turn at the key "ann"');
 });

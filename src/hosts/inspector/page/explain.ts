@@ -1,5 +1,6 @@
-// Why a step stands where it does, in words.
+// Why a step or a run stands where it does, in words.
 import type { Attempt } from "../../../core/history/reader.js";
+import type { ShownRun } from "../protocol.js";
 import type { Step } from "./standing.js";
 import { attemptBehind } from "./version.js";
 
@@ -14,7 +15,6 @@ const BY_STATUS: Partial<Record<Step["status"], string>> = {
   queued: "It has not started.",
   answered: "It has its answer, and goes on when the run does.",
   expired: "Its deadline has passed, so it fails when the run goes on.",
-  dropped: "Its result has been dropped, so it will run again.",
 };
 
 const list = new Intl.ListFormat("en");
@@ -27,6 +27,10 @@ export function explain(step: Step): string {
     return `Its result was corrected by hand, and is kept ${kept}.`;
   }
   if (status === "reused") return explainReuse(step);
+  if (status === "dropped") {
+    const saved = attempts.at(-1)?.end === "failed" ? "failure" : "result";
+    return `Its ${saved} has been dropped, so it will run again.`;
+  }
   if (BY_STATUS[status]) return BY_STATUS[status];
   if (attempt === undefined) return UNLOGGED.get(kind) ?? "No attempt on record has led to this.";
   return `${isPast ? `Last ran in start ${attempt.start.number}. ` : ""}${causeOf(attempt, attempts)}`;
@@ -62,4 +66,11 @@ export function causeOf(attempt: Attempt, attempts: readonly Attempt[]): string 
     lost: "the attempt before was interrupted",
   };
   return `Ran again because ${fates[before.end ?? "lost"]}.`;
+}
+
+/** For a run that is waiting, and not due. */
+export function explainParking({ key, waitCount, wakeAt }: ShownRun): string {
+  return key !== undefined && waitCount === 0 && wakeAt === undefined
+    ? `Waiting for its turn at the key "${key}". Runs with one key go one at a time.`
+    : "Parked until a wait ends. No process needs to run meanwhile.";
 }

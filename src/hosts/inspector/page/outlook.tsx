@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { isDue } from "../../../core/data/wait.js";
 import type { ShownRun } from "../protocol.js";
+import { explainParking } from "./explain.js";
 
 const ENDINGS = {
   interrupted: "Its process died",
@@ -23,7 +24,7 @@ export function Outlook({ run }: { run: ShownRun }): VNode | null {
     return isDue(run, Date.now()) ? (
       <p class="notice running">Ready to go on. {howToGoOn(run)}</p>
     ) : (
-      <p class="notice waiting">Parked until a wait ends. No process needs to run meanwhile.</p>
+      <p class="notice waiting">{explainParking(run)}</p>
     );
   }
   const why =

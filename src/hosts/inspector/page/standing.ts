@@ -81,7 +81,8 @@ export function stepOf(run: Evidence, id: string, node?: TreeNode, stored?: Stor
   const logged = loggedStatus(run, clues);
   // The log of a live start is fresher than what the page has read of the store.
   const isLogOnly = isLive && clues.isCurrent && (ranNow || node !== undefined);
-  const status = isLogOnly ? logged : storedStatus(logged, clues, stored);
+  const isDropped = stored === undefined && hasKeptFailure(run, clues);
+  const status = isLogOnly ? logged : isDropped ? "dropped" : storedStatus(logged, clues, stored);
   const error = (isLogOnly ? undefined : stored?.failure) ?? details?.error ?? last?.error;
   const isLogWhole = isRecorded(run) && (isLive || start?.closing !== undefined);
   return {
@@ -115,6 +116,17 @@ interface Clues {
 }
 
 const holdsSteps = (kind: string): boolean => kind === "scope" || kind === "child";
+
+/**
+ * Whether the latest start is sure to have left the step's failure in the store: it went on from it
+ * to the end, or got it from there. June 0.1, which saved no `openedAt`, kept no failures.
+ */
+function hasKeptFailure({ history, stored }: Evidence, clues: Clues): boolean {
+  const { kind, inTree, last, ranNow, isCurrent } = clues;
+  const closing = history.starts.at(-1)?.closing;
+  if (!closing || !isCurrent || stored.openedAt === undefined || holdsSteps(kind)) return false;
+  return inTree === "failed" && last?.end === "failed" && (closing.status === "done" || !ranNow);
+}
 
 /** The log is fresher than the tree, until a start closes and saves its last tree. */
 function loggedStatus({ history, isLive }: Evidence, clues: Clues): Status {
