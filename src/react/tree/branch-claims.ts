@@ -79,8 +79,8 @@ export class BranchClaims {
   #takeDue(): BranchClaim[] {
     const due: BranchClaim[] = [];
     for (const claim of this.#created.splice(0)) {
-      if (claim.reads.size > 0)
-        (claim.branch.completion?.isEarly ? this.#created : due).push(claim);
+      if (claim.reads.size === 0) continue;
+      (claim.branch.completion?.isEarly ? this.#created : due).push(claim);
     }
     return due.length > 1 ? due.toSorted(inAskingOrder) : due;
   }
