@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { sqliteStore } from "../../src/adapters/store/sqlite.js";
-import { workflow } from "../../src/core/index.js";
+import { approval, workflow } from "../../src/core/index.js";
 import * as removal from "../../src/core/store/remove.js";
 import { generate } from "../../src/index.js";
 import { map } from "../../src/kits/data/index.js";
@@ -99,4 +99,26 @@ test("a log lists only the first of the reused steps, and every other step", asy
   expect(stderr.match(/^ran /gm)).toHaveLength(30);
   expect(stderr.match(/not listed/g)).toHaveLength(1);
   expect(stderr).toContain("30 ran, 50 reused");
+});
+
+test("prune is no start of the run, and leaves no row of an approval that it forgets", async () => {
+  const ids = ["old"];
+  const {
+    june,
+    run,
+    store: path,
+  } = inProcess(async (ctx) => {
+    for (const id of ids) await ctx.step(id, approval());
+  });
+  await run();
+  await june("approve", "r", "old");
+  await run();
+  ids.pop();
+  await run();
+  const store = sqliteStore(path);
+  const before = await store.peek("r", ["steps", "waits"]);
+  expect(before.rows.map(({ table }) => table)).toEqual(["steps", "waits"]);
+  await june("prune", "r");
+  expect(await store.peek("r", ["steps", "waits"])).toEqual({ ...before, rows: [] });
+  await store.close();
 });

@@ -68,6 +68,11 @@ export interface Store {
   /** Evicts from its cache what was not used within `maxAgeMs`, then the least recently used. */
   pruneCache(limits: CacheLimits): Promise<CacheSize>;
   /**
+   * Forgets these steps of a run that is done. Unlike `drop`, it lets them be found in a cache.
+   * @internal
+   */
+  prune(runId: string, ids: readonly string[]): Promise<void>;
+  /**
    * Gives these steps' saved results other fingerprints, unless somebody drives the run.
    * @internal
    */

@@ -1,6 +1,4 @@
 import { quote, UsageError } from "../../../core/data/errors.js";
-import { change } from "../../../core/data/snapshot.js";
-import type { Store } from "../../../core/ports/store.js";
 import type { Plan } from "../../../core/workflow/plan.js";
 import { commandLine, defineCommand, flagWords } from "../command.js";
 import { storedJob } from "../job.js";
@@ -34,7 +32,7 @@ export const command = defineCommand({
       const { steps } = await snapshotOf(store, runId);
       // A final step that came back would repeat its effect.
       const ids = leftBehind(plan).filter((id) => !steps[id]?.final);
-      if (!isDry) await forget(store, runId, ids);
+      if (!isDry) await store.prune(runId, ids);
       for (const id of ids) print(oneLine(id));
       note(`${isDry ? "Would drop" : "Dropped"} ${count(ids.length, "step")}.`);
     }),
@@ -53,10 +51,4 @@ function workLeft(runId: string, { run }: Plan, keeping: string | undefined): Us
     `Run ${quote(runId)} has work left${example}, so it may still reach any of its steps. ` +
       `Finish it with "june resume", then prune it.${shortcut}`,
   );
-}
-
-/** `store.drop` would also have a step that comes back evict its result from the cache, and ask again. */
-async function forget(store: Store, runId: string, ids: readonly string[]): Promise<void> {
-  const lease = await store.open(runId, { onlyIf: (run) => run?.status === "done" });
-  await lease.write(ids.map((id) => change("steps", id))).finally(() => lease.release("done"));
 }
