@@ -64,7 +64,8 @@ export function keyOfCall(id: string, call: Call): Key | Promise<Key> {
 function refinedKey(parts: Parts, refined: Parts | undefined): Key {
   const all = refined ? { ...parts, ...refined } : parts;
   const { cacheKey } = keyFromParts("step", all);
-  const formerCacheKey = refined && keyFromParts("step", parts).cacheKey;
+  const isSame = Object.keys(refined ?? {}).length === 0;
+  const formerCacheKey = refined && (isSame ? cacheKey : keyFromParts("step", parts).cacheKey);
   return { cacheKey, parts: all, request: cacheKey, formerCacheKey };
 }
 

@@ -15,10 +15,11 @@ export type StreamPart =
     : never;
 
 let loading: Promise<Sdk> | undefined;
+let loaded: Sdk | undefined;
 
 /** Loads the SDK on first need, so that a workflow without models neither needs it nor waits. */
-export function loadSdk(id: string): Promise<Sdk> {
-  return loadPeers(`The model call of step ${quote(id)}`, "ai zod", importSdk);
+export async function loadSdk(id: string): Promise<Sdk> {
+  return (loaded ??= await loadPeers(`The model call of step ${quote(id)}`, "ai zod", importSdk));
 }
 
 async function importSdk(): Promise<Sdk> {
