@@ -22,7 +22,7 @@ export function canonical(root: unknown, withBytes = false): string | undefined 
   }
 
   function ofObject(value: object): string | undefined {
-    if (Array.isArray(value)) return `[${Array.from(value, (it) => ofValue(it) ?? "null").join()}]`;
+    if (Array.isArray(value)) return `[${[...value].map((it) => ofValue(it) ?? "null").join()}]`;
     if (isPlainObject(value)) {
       const members: string[] = [];
       for (const name of Object.keys(value).toSorted()) {

@@ -29,7 +29,7 @@ function copyMembers(
   keep: (value: unknown) => boolean,
   ancestors: unknown[],
 ): unknown {
-  if (Array.isArray(value)) return Array.from(value, (item) => copy(item, keep, ancestors) ?? null);
+  if (Array.isArray(value)) return [...value].map((item) => copy(item, keep, ancestors) ?? null);
   const members: [string, unknown][] = [];
   for (const name of Object.keys(value)) {
     const member = copy((value as Record<string, unknown>)[name], keep, ancestors);

@@ -15,7 +15,8 @@ const latest = new WeakMap<object, Hashed>();
 
 /** The digest of a prompt's canonical text. */
 export function digestOfPrompt(prompt: unknown): string {
-  const messages: unknown[] = Array.isArray(prompt) ? prompt : [];
+  if (!Array.isArray(prompt)) return digestOfWhole(prompt);
+  const messages: unknown[] = prompt;
   const [first] = messages;
   const known = isPlainObject(first) ? latest.get(first) : undefined;
   const goesOn =
@@ -23,9 +24,7 @@ export function digestOfPrompt(prompt: unknown): string {
     known.messages.length <= messages.length &&
     known.messages.every((copy, at) => isSame(copy, messages[at]));
   const added = messages.slice(goesOn ? known.messages.length : 0).map((it) => copyOf(it));
-  if (!isPlainObject(first) || added.includes(NO_COPY)) {
-    return digest(canonical(prompt, true) ?? "");
-  }
+  if (!isPlainObject(first) || added.includes(NO_COPY)) return digestOfWhole(prompt);
 
   const hashed = (goesOn && known) || { messages: [], digest: new GrowingDigest() };
   for (const message of added) {
@@ -35,6 +34,10 @@ export function digestOfPrompt(prompt: unknown): string {
   }
   latest.set(first, hashed);
   return hashed.digest.endingWith("]");
+}
+
+function digestOfWhole(prompt: unknown): string {
+  return digest(canonical(prompt, true) ?? "");
 }
 
 const NO_COPY = Symbol("no copy");

@@ -18,7 +18,6 @@ export async function inputSchemaOf(sdk: Sdk, tool: Tool): Promise<Json> {
 
 /** The tools by name, without those that are switched off with undefined. */
 export function toolsOf(tools: AgentSettings["tools"]): [string, Tool][] {
-  return Object.entries(tools ?? {}).filter(
-    (entry): entry is [string, Tool] => entry[1] !== undefined,
-  );
+  if (!tools) return [];
+  return Object.entries(tools).filter((entry): entry is [string, Tool] => entry[1] !== undefined);
 }

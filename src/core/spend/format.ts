@@ -54,7 +54,7 @@ export function decodeSpend(rows: ReadonlyMap<string, string>): RequestGroups {
 }
 
 export function encodeStepUsage(groups: RequestGroups): Json {
-  const records = Array.from(byModel(groups), ([model, own]) => [model, encodeRecord(own)]);
+  const records = [...byModel(groups)].map(([model, own]) => [model, encodeRecord(own)]);
   return Object.fromEntries(records) as Json;
 }
 

@@ -31,7 +31,8 @@ export function addGroup(
   const found = groups.findIndex((each) => isSame(each.priceClass, priceClass));
   const at = found < 0 ? groups.length : found;
   const sum = add(groups[at]?.counts ?? NOTHING, counts, sign);
-  return groups.toSpliced(at, 1, ...(isNothing(sum) ? [] : [{ priceClass, counts: sum }]));
+  if (isNothing(sum)) return groups.toSpliced(at, 1);
+  return groups.toSpliced(at, 1, { priceClass, counts: sum });
 }
 
 function isSame(a: PriceClass, b: PriceClass): boolean {

@@ -13,6 +13,7 @@ import type {
 } from "../ports/work.js";
 
 const NO_OPTIONS: StepOptions = {};
+const OPTION_NAMES = ["cacheKey", "timeoutMs", "final", "cache", "maxAgeMs"];
 
 /** Turns what a user gave as step `id` into Work, with its options and defaults applied. */
 export function toWork<T, R>(
@@ -37,11 +38,14 @@ export function toWork<T, R>(
     );
   }
   const work = (defaults && given.inherit?.(defaults)) ?? given;
-  return options === undefined ? work : withOptions(id, work, options);
+  return options === undefined || areUnset(options) ? work : withOptions(id, work, options);
+}
+
+function areUnset(options: StepOptions): boolean {
+  return Object.values(options).every((it) => it === undefined);
 }
 
 function withOptions<T, R>(id: string, work: Work<T, R>, options: StepOptions): Work<T, R> {
-  if (Object.values(options).every((it) => it === undefined)) return work;
   const { cacheKey, timeoutMs, final, cache, maxAgeMs } = options;
   if (timeoutMs !== undefined && ["approval", "receive", "sleep"].includes(work.kind)) {
     const fix =
@@ -82,13 +86,8 @@ function withOptions<T, R>(id: string, work: Work<T, R>, options: StepOptions): 
 
 function checkOptions(id: string, options: StepOptions): void {
   const named = (what: string): Subject => ({ toString: () => `The ${what} of step ${quote(id)}` });
-  checkFields(options, named("options object"), [
-    "cacheKey",
-    "timeoutMs",
-    "final",
-    "cache",
-    "maxAgeMs",
-  ]);
+  checkFields(options, named("options object"), OPTION_NAMES);
+  if (areUnset(options)) return;
   const { cacheKey, timeoutMs, final, cache, maxAgeMs } = options;
   if (cacheKey !== undefined && typeof cacheKey !== "string") {
     throw new UsageError(
