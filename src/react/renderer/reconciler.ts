@@ -23,9 +23,20 @@ export function reconciler(): Reconciler {
   if (shared === undefined) {
     checkReactVersion();
     shareDispatcher();
-    shared = (createReconciler as unknown as (config: object) => Reconciler)(hostConfig);
+    shared = createWithoutStacks();
   }
   return shared;
+}
+
+/** React makes a few errors to keep. Their stacks would hold the first run, and all its results. */
+function createWithoutStacks(): Reconciler {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return (createReconciler as unknown as (config: object) => Reconciler)(hostConfig);
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 function checkReactVersion(): void {
