@@ -39,6 +39,19 @@ const show = (lines) =>
 const shown = async (options) => show(await linesOf(options));
 
 describe("a stored run's history", () => {
+  test("has a step as reused by a start that began in the millisecond of its result", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const options = stored();
+    const start = (cacheKey) => workflow((ctx) => ctx.step("a", () => 1, { cacheKey }), options);
+    const seen = [];
+    for (const cacheKey of ["1", "1", "2", "2"]) {
+      await start(cacheKey);
+      seen.push(...(await shown(options)));
+    }
+    expect(seen).toEqual(["a done", "a reused", "a done", "a reused"]);
+  });
+
   test("has a hit in the cache as reused, also one that waited for an equal request", async () => {
     const options = stored();
     const model = scriptedModel("Yes");

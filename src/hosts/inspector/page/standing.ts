@@ -68,6 +68,9 @@ export function stepOf(run: Evidence, id: string, node?: TreeNode, stored?: Stor
   const maker = result && makerOf(run, attempts, result);
   const ranNow = last !== undefined && (last.waitedUntil ?? last).start === start;
   const lastSeen = Math.max(start?.from ?? 1, last?.from ?? 0, cachedIn ? cachedIn.to + 1 : 0);
+  // A start can begin in the very millisecond in which the one before it made a result.
+  const isFromEarlier = maker?.end === "done" && maker.start !== start;
+  const isRecent = !isFromEarlier && (result?.at ?? 0) >= lastSeen;
   const clues: Clues = {
     kind: details?.kind ?? last?.kind ?? DEFAULT_KIND,
     inTree,
@@ -75,7 +78,7 @@ export function stepOf(run: Evidence, id: string, node?: TreeNode, stored?: Stor
     cachedIn,
     ranNow,
     isCurrent: isRecorded(run) && (ranNow || history.tree?.start === start?.number),
-    hasNewResult: (result?.at ?? 0) >= lastSeen || (ranNow && maker === last && !last.end),
+    hasNewResult: isRecent || (ranNow && maker === last && !last.end),
   };
 
   const logged = loggedStatus(run, clues);
