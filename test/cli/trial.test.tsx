@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { tool } from "ai";
 import { expect, test } from "vitest";
 import { z } from "zod";
@@ -54,7 +55,8 @@ test("a trial expects no call behind a step that runs again and mostly gives the
   let version = 1;
   const { run } = inProcess(async (ctx) => {
     const summarize = async (n) => {
-      const read = () => `${n} ${n % 10 === 9 ? version : ""}`;
+      // Instant reads may all be over before the first call, which leaves nothing to infer.
+      const read = () => setImmediate(`${n} ${n % 10 === 9 ? version : ""}`);
       const prompt = await ctx.step(`read-${n}`, read, { cacheKey: `${version}` });
       await ctx.step(`ask-${n}`, generate({ model, prompt }));
     };
@@ -64,7 +66,8 @@ test("a trial expects no call behind a step that runs again and mostly gives the
   version = 2;
   const { rest } = await json(run("--trial=4", "--json"));
   expect(rest.inferred).toBeGreaterThan(0);
-  expect(Math.abs(rest.calls - 16)).toBeLessThan(4);
+  // 16 are left. The estimate varies with how far the reads had got, but is far from one for each.
+  expect(Math.abs(rest.calls - 16)).toBeLessThan(8);
 });
 
 test("a tree's trial passes over final calls, and those that --steps leaves out", async () => {
