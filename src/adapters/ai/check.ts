@@ -37,8 +37,8 @@ function findProblem(options: GenerateOptions<unknown>): string | undefined {
   if ((options as { system?: unknown }).system !== undefined) {
     return "has a system setting, which an agent ignores. Call it instructions.";
   }
-  const misplaced = STEP_OPTIONS.find(
-    (name) => name in options && /^(boolean|number)$/.test(typeof Reflect.get(options, name)),
+  const misplaced = STEP_OPTIONS.find((name) =>
+    /^(boolean|number)$/.test(typeof Reflect.get(options, name)),
   );
   if (misplaced) {
     return `has ${misplaced} among its model's settings, where it means nothing. Make it an option of the step.`;

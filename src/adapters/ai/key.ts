@@ -34,7 +34,7 @@ export function keyOfCall(id: string, call: Call): Key | Promise<Key> {
   const named = typeof model === "string" ? [model] : [model.provider, model.modelId];
   const parts: Parts = {
     prompt: digestOfPrompt(prompt),
-    model: digestOfSetting(JSON.stringify(named)),
+    model: digestOfSetting(canonical(named)),
   };
   for (const name of Object.keys(call) as (keyof Call)[]) {
     const text = UNKEYED.has(name) || KEYED_APART.has(name) ? undefined : canonical(call[name]);

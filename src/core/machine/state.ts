@@ -236,7 +236,7 @@ export function initialState(config: Partial<MachineConfig> = {}, saved: Unfinis
 
 /**
  * A copy for one who never goes back to an earlier state. Transitions from it change its map of steps
- * in place, which saves a tenth of a fan-out's time. `state` stays as it is.
+ * in place, which spares each change a copy of its path. `state` stays as it is.
  */
 export function editableCopy(state: State): State {
   return { ...state, steps: HashMap.beginMutation(state.steps) };

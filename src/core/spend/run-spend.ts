@@ -53,7 +53,7 @@ export class RunSpend {
   }
 
   get lifetime(): RequestGroups {
-    return this.#running.length === 0 ? this.#ended : merge([this.#ended, this.#running]);
+    return merge([this.#ended, this.#running]);
   }
 
   reserve(budget: CheckedBudget, estimate: RequestEstimate, hasPaid: boolean): BudgetReservation {

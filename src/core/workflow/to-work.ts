@@ -38,14 +38,11 @@ export function toWork<T, R>(
     );
   }
   const work = (defaults && given.inherit?.(defaults)) ?? given;
-  return options === undefined || areUnset(options) ? work : withOptions(id, work, options);
-}
-
-function areUnset(options: StepOptions): boolean {
-  return Object.values(options).every((it) => it === undefined);
+  return options === undefined ? work : withOptions(id, work, options);
 }
 
 function withOptions<T, R>(id: string, work: Work<T, R>, options: StepOptions): Work<T, R> {
+  if (Object.values(options).every((it) => it === undefined)) return work;
   const { cacheKey, timeoutMs, final, cache, maxAgeMs } = options;
   if (timeoutMs !== undefined && ["approval", "receive", "sleep"].includes(work.kind)) {
     const fix =
@@ -87,7 +84,6 @@ function withOptions<T, R>(id: string, work: Work<T, R>, options: StepOptions): 
 function checkOptions(id: string, options: StepOptions): void {
   const named = (what: string): Subject => ({ toString: () => `The ${what} of step ${quote(id)}` });
   checkFields(options, named("options object"), OPTION_NAMES);
-  if (areUnset(options)) return;
   const { cacheKey, timeoutMs, final, cache, maxAgeMs } = options;
   if (cacheKey !== undefined && typeof cacheKey !== "string") {
     throw new UsageError(

@@ -6,7 +6,7 @@ const BOOKKEEPING = Symbol("bookkeeping");
 
 /**
  * The dependencies of an effect that only keeps June's records in line with the tree. Its cleanup
- * may be left out when the run ends.
+ * may be left out when the run ends. Each step keeps such a list, and a spread would make it larger.
  */
 export function bookkeeping(subject?: unknown, second?: unknown, third?: unknown): unknown[] {
   return [BOOKKEEPING, subject, second, third];
