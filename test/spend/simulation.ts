@@ -33,18 +33,20 @@ export function virtualClock() {
 export function simulatedRun(options, clock, { disk = new Map(), saveMs = 0 } = {}) {
   const controllers: AbortController[] = [];
   let alive = true;
+  let lastWrite = Promise.resolve();
   const meter = createMeter(options, {
     saved: new Map(disk),
     now: clock.now,
     after: clock.after,
-    async save(changes) {
-      if (saveMs > 0) await clock.sleep(saveMs);
-      if (!alive) return;
-      for (const { id, text } of changes) {
+    save({ id, text }) {
+      lastWrite = (async () => {
+        if (saveMs > 0) await clock.sleep(saveMs);
+        if (!alive) return;
         if (text === undefined) disk.delete(id);
         else disk.set(id, text);
-      }
+      })();
     },
+    written: () => lastWrite,
   });
   const halted = new Map<string, Error>();
   return {

@@ -103,10 +103,8 @@ export function makeMeter({ options, records }: Run, clock: Clock, storage: Stor
   return createMeter(options, {
     ...clock,
     saved: records.texts("spend"),
-    save(changes) {
-      for (const each of changes) storage.save(each);
-      return new Promise((resolve) => storage.whenWritten(resolve));
-    },
+    save: (change) => storage.save(change),
+    written: () => new Promise((resolve) => storage.whenWritten(resolve)),
   });
 }
 

@@ -1,4 +1,3 @@
-import type { Change } from "../data/snapshot.js";
 import type { RunUsage, Usage } from "../data/usage.js";
 import type { Json } from "../data/value.js";
 import type { Clock } from "../ports/clock.js";
@@ -11,7 +10,7 @@ import { PermitIssuer } from "./permit-issuer.js";
 import { RateLimiter } from "./rate-limiter.js";
 import { breakDown, summarize } from "./report.js";
 import { divideGroups, NO_GROUPS, merge, type RequestGroups } from "./request-group.js";
-import { RunSpend } from "./run-spend.js";
+import { RunSpend, type SpendStorage } from "./run-spend.js";
 import { ScopeTotals } from "./scope-totals.js";
 import { StepSpend } from "./step-spend.js";
 
@@ -24,11 +23,9 @@ export interface SpendOptions {
 }
 
 /** What the runtime offers to the meter of its run. */
-export interface MeterHost extends Clock {
+export interface MeterHost extends Clock, SpendStorage {
   /** The `spend` table as the run found it, by id, as JSON text. */
   readonly saved: ReadonlyMap<string, string>;
-  /** Saves changes, and resolves once they are on disk. */
-  save(changes: readonly Change[]): Promise<void>;
 }
 
 /** Makes the meter of one run. Throws a `UsageError` if the options are wrong. */
@@ -36,7 +33,7 @@ export function createMeter(options: SpendOptions, host: MeterHost): Meter {
   const budget = checkBudget(options.budget);
   const { prices } = budget;
   const limiter = limiterOf(options);
-  const runSpend = new RunSpend(decodeSpend(host.saved), (changes) => host.save(changes));
+  const runSpend = new RunSpend(decodeSpend(host.saved), host);
   const issuer = new PermitIssuer(budget, limiter, runSpend, host);
   const steps = new Map<string, StepSpend>();
   const found = new Map<string, Json | undefined>();

@@ -7,6 +7,7 @@ export function modelName({ provider, model }: Pick<ModelRequest, "provider" | "
 
 /** The entry for a model: under its full name or, failing that, without the provider. */
 export function entryFor<T>(table: ReadonlyMap<string, T>, model: string): T | undefined {
+  if (table.size === 0) return undefined;
   const slash = model.indexOf("/");
   return table.get(model) ?? (slash < 0 ? undefined : entryFor(table, model.slice(slash + 1)));
 }

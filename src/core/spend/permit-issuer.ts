@@ -14,6 +14,7 @@ import type { StepSpend } from "./step-spend.js";
 
 /** What a request holds once it has passed the limits. */
 interface Admitted {
+  readonly model: string;
   readonly estimate: () => RequestEstimate;
   readonly rateReservation: RateReservation | undefined;
   readonly budgetReservation: BudgetReservation | undefined;
@@ -72,16 +73,17 @@ export class PermitIssuer {
       throw error;
     }
     rateReservation?.start();
-    return this.#permit(attempt, request, step, { estimate, rateReservation, budgetReservation });
+    const admitted = { model, estimate, rateReservation, budgetReservation };
+    return this.#permit(attempt, request, step, admitted);
   }
 
   #permit(
     attempt: MeteredAttempt,
     request: ModelRequest,
     step: StepSpend,
-    { estimate, rateReservation, budgetReservation }: Admitted,
+    { model, estimate, rateReservation, budgetReservation }: Admitted,
   ): Permit {
-    const priceClass = { model: modelName(request), ...request.terms };
+    const priceClass = { model, ...request.terms };
     const cap = budgetReservation?.cap() ?? request.maxOutputTokens;
     const allowed = cap === undefined ? 0 : cap + (request.extraOutputTokens ?? 0);
     const settleStep = step.sent(priceClass, () => settle({}));
@@ -96,7 +98,7 @@ export class PermitIssuer {
       rateReservation?.end(inputTokens + Math.max(outputTokens, allowed));
       settleStep(used);
       if (budgetReservation) budgetReservation.settle(used);
-      else this.#runSpend.record(priceClass.model, used);
+      else this.#runSpend.record(model, used);
     };
     if (cap === request.maxOutputTokens) return { maxOutputTokens: cap, settle };
     const cutShort = (): Promise<never> =>

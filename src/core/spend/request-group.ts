@@ -46,10 +46,12 @@ function isSame(a: PriceClass, b: PriceClass): boolean {
   );
 }
 
+export function addGroups(groups: RequestGroups, more: RequestGroups): RequestGroups {
+  return more.reduce((sum, group) => addGroup(sum, group), groups);
+}
+
 export function merge(all: readonly RequestGroups[]): RequestGroups {
-  let sum = NO_GROUPS;
-  for (const groups of all) for (const group of groups) sum = addGroup(sum, group);
-  return sum;
+  return all.reduce(addGroups, NO_GROUPS);
 }
 
 /** Shares in proportion to `weights`. They are whole numbers, and add up to the groups exactly. */

@@ -6,13 +6,20 @@ import type { CheckedBudget } from "./options.js";
 import { type RequestEstimate, atWorst, expected } from "./request-estimate.js";
 import {
   NO_GROUPS,
-  merge,
   addGroup,
+  addGroups,
   byModel,
   type RequestGroups,
   type RequestGroup,
 } from "./request-group.js";
 import { RequestQueue } from "./request-queue.js";
+
+/** Where a run's spend is saved. */
+export interface SpendStorage {
+  save(change: Change): void;
+  /** Resolves once all that has been saved is on disk. */
+  written(): Promise<void>;
+}
 
 /** One request's share of the budget. */
 export interface BudgetReservation {
@@ -32,15 +39,15 @@ export interface BudgetReservation {
  * usage, which is just what it becomes if the process dies.
  */
 export class RunSpend {
-  readonly #save: (changes: readonly Change[]) => Promise<void>;
+  readonly #storage: SpendStorage;
   readonly #queue = new RequestQueue();
   #ended: RequestGroups;
   #running = NO_GROUPS;
   /** The same with their unsure input, which others leave room for, and a crash doesn't charge. */
   #runningAtWorst = NO_GROUPS;
 
-  constructor(ended: RequestGroups, save: (changes: readonly Change[]) => Promise<void>) {
-    this.#save = save;
+  constructor(ended: RequestGroups, storage: SpendStorage) {
+    this.#storage = storage;
     this.#ended = ended;
   }
 
@@ -53,7 +60,7 @@ export class RunSpend {
   }
 
   get lifetime(): RequestGroups {
-    return merge([this.#ended, this.#running]);
+    return addGroups(this.#ended, this.#running);
   }
 
   reserve(budget: CheckedBudget, estimate: RequestEstimate, hasPaid: boolean): BudgetReservation {
@@ -86,21 +93,25 @@ export class RunSpend {
   /** Adds what a request used, and saves in the background. */
   record(model: string, used: RequestGroup | undefined): void {
     if (used) this.#ended = addGroup(this.#ended, used);
-    // A store that fails ends the run with its own error, so there is nothing to add here.
-    this.save(model).catch(() => {});
+    this.#saveSoon(model);
   }
 
   /** Counts `after` as ended in place of `before`, and saves in the background. */
   replace(before: RequestGroups, after: RequestGroups): void {
     for (const group of before) this.#ended = addGroup(this.#ended, group, -1);
-    this.#ended = merge([this.#ended, after]);
-    for (const model of byModel([...before, ...after]).keys()) this.record(model, undefined);
+    this.#ended = addGroups(this.#ended, after);
+    for (const model of byModel([...before, ...after]).keys()) this.#saveSoon(model);
     this.#queue.advance();
   }
 
   /** Resolves once a model's spend and reservations are on disk. */
   save(model: string): Promise<void> {
+    this.#saveSoon(model);
+    return this.#storage.written();
+  }
+
+  #saveSoon(model: string): void {
     const own = this.lifetime.filter(({ priceClass }) => priceClass.model === model);
-    return this.#save([change("spend", model, own.length > 0 ? encodeRecord(own) : undefined)]);
+    this.#storage.save(change("spend", model, own.length > 0 ? encodeRecord(own) : undefined));
   }
 }

@@ -7,17 +7,30 @@ import {
   type RequestGroup,
 } from "./request-group.js";
 
+interface OpenRequest {
+  readonly priceClass: PriceClass;
+  readonly abandon: () => void;
+}
+
 /** The requests of one step. Until a request is settled, its usage is unknown. */
 export class StepSpend {
-  /** Every attempt in this start of the run. */
-  spent = NO_GROUPS;
-  /** The latest attempt, with the pauses that it went on from: what reusing its result saves. */
-  attempt = NO_GROUPS;
-  readonly #unsettled = new Set<() => void>();
+  #spent = NO_GROUPS;
+  #attempt = NO_GROUPS;
+  #open: readonly OpenRequest[] = [];
   readonly #onChange: () => void;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
+  }
+
+  /** Every attempt in this start of the run. */
+  get spent(): RequestGroups {
+    return this.#open.reduce(addUnknown, this.#spent);
+  }
+
+  /** The latest attempt, with the pauses that it went on from: what reusing its result saves. */
+  get attempt(): RequestGroups {
+    return this.#open.reduce(addUnknown, this.#attempt);
   }
 
   /** Some of the attempt has been paid for. */
@@ -26,34 +39,35 @@ export class StepSpend {
   }
 
   begin(carried: RequestGroups): void {
-    this.attempt = carried;
+    this.#attempt = carried;
   }
 
   /** A request went out, which `abandon` settles as unknown. Gives the way to say what it used. */
   sent(priceClass: PriceClass, abandon: () => void): (used: RequestGroup) => void {
-    const unknown = { priceClass, counts: UNKNOWN };
-    this.#unsettled.add(abandon);
-    this.#addGroup(unknown);
+    const request = { priceClass, abandon };
+    this.#open = [...this.#open, request];
+    this.#onChange();
     return (used) => {
-      this.#unsettled.delete(abandon);
-      this.#addGroup(used);
-      this.#addGroup(unknown, -1);
+      this.#open = this.#open.filter((other) => other !== request);
+      this.add([used]);
     };
   }
 
-  /** Takes in requests that were made on its behalf. */
+  /** Takes in requests that have ended, its own or those that were made on its behalf. */
   add(groups: RequestGroups): void {
-    for (const group of groups) this.#addGroup(group);
+    for (const group of groups) {
+      const isFirstAttempt = this.#attempt === this.#spent;
+      this.#spent = addGroup(this.#spent, group);
+      this.#attempt = isFirstAttempt ? this.#spent : addGroup(this.#attempt, group);
+    }
+    this.#onChange();
   }
 
   abandon(): void {
-    for (const abandon of this.#unsettled) abandon();
+    for (const { abandon } of this.#open) abandon();
   }
+}
 
-  #addGroup(group: RequestGroup, sign: 1 | -1 = 1): void {
-    const isFirstAttempt = this.attempt === this.spent;
-    this.spent = addGroup(this.spent, group, sign);
-    this.attempt = isFirstAttempt ? this.spent : addGroup(this.attempt, group, sign);
-    this.#onChange();
-  }
+function addUnknown(groups: RequestGroups, { priceClass }: OpenRequest): RequestGroups {
+  return addGroup(groups, { priceClass, counts: UNKNOWN });
 }
