@@ -75,53 +75,47 @@ export function checkStorable(root: unknown, subject: Subject, maxBytes = Infini
     );
   }
 
-  function child(key: string | number, value: unknown): void {
-    path.push(key);
-    visit(value);
-    path.pop();
+  function checkPrimitive(value: unknown): void {
+    if (typeof value === "function" || typeof value === "symbol") refuse(`a ${typeof value}`);
+    if (typeof value === "string" || typeof value === "boolean" || value === null) return;
+    plain &&= Number.isFinite(value) && !Object.is(value, -0);
   }
 
-  function visit(value: unknown): void {
+  /** Checks an object itself, and gives its members. */
+  function open(value: object): unknown[] | Record<string, unknown> {
+    if (ancestors.includes(value)) refuse("a circular reference");
+    if (ancestors.length >= MAX_VALUE_DEPTH) refuse(`nested over ${MAX_VALUE_DEPTH} levels deep`);
+    if (Array.isArray(value)) return value;
+    if (isPlainObject(value)) {
+      return hasSymbolKey(value) ? refuse("an object with a symbol as a key") : value;
+    }
+    plain = false;
+    // A subclass would come back as its base class. Buffer is let through as the bytes it is.
+    const name = (value.constructor as { name?: string } | undefined)?.name;
+    if (name === "Map" && value instanceof Map) return [...value];
+    if (name === "Set" && value instanceof Set) return [...value];
+    return isLeaf(value, name) ? [] : refuse(`an instance of ${name || "an unnamed class"}`);
+  }
+
+  function visit(key: string | number, value: unknown): void {
+    path.push(key);
     if (!size.addIfKnown(value)) {
       const before = size.asJson;
-      visitNew(value);
+      if (typeof value === "object" && value !== null) {
+        const members = open(value);
+        ancestors.push(value);
+        if (Array.isArray(members))
+          for (let at = 0; at < members.length; at++) visit(at, members[at]);
+        else for (const name of Object.keys(members)) visit(name, members[name]);
+        ancestors.pop();
+      } else checkPrimitive(value);
       size.add(value, before);
     }
     if (size.withoutRepeats > maxBytes) throw tooLarge(subject);
+    path.pop();
   }
 
-  function visitNew(value: unknown): void {
-    if (typeof value === "string" || typeof value === "boolean" || value === null) return;
-    if (typeof value === "function" || typeof value === "symbol") refuse(`a ${typeof value}`);
-    if (typeof value !== "object") {
-      plain &&= Number.isFinite(value) && !Object.is(value, -0);
-      return;
-    }
-    if (ancestors.includes(value)) refuse("a circular reference");
-    if (ancestors.length >= MAX_VALUE_DEPTH) refuse(`nested over ${MAX_VALUE_DEPTH} levels deep`);
-    ancestors.push(value);
-    visitMembers(value);
-    ancestors.pop();
-  }
-
-  function visitMembers(value: object): void {
-    if (Array.isArray(value)) {
-      for (let index = 0; index < value.length; index++) child(index, value[index]);
-    } else if (isPlainObject(value)) {
-      if (hasSymbolKey(value)) refuse("an object with a symbol as a key");
-      for (const key of Object.keys(value)) child(key, value[key]);
-    } else {
-      plain = false;
-      // A subclass would come back as its base class. Buffer is let through as the bytes it is.
-      const name = (value.constructor as { name?: string } | undefined)?.name;
-      if (name === "Map" && value instanceof Map) [...value].forEach((pair, at) => child(at, pair));
-      else if (name === "Set" && value instanceof Set) {
-        [...value].forEach((it, at) => child(at, it));
-      } else if (!isLeaf(value, name)) refuse(`an instance of ${name || "an unnamed class"}`);
-    }
-  }
-
-  visit(root);
+  visit("value", root);
   if (plain && size.asJson > maxBytes) throw tooLarge(subject);
   return plain;
 }
@@ -155,7 +149,7 @@ function showPath(path: readonly (string | number)[]): string {
       ? `.${key}`
       : `[${JSON.stringify(key)}]`,
   );
-  return `value${steps.slice(0, 20).join("")}`;
+  return steps.slice(0, 21).join("").slice(1);
 }
 
 export function toBase64(bytes: Uint8Array): string {
