@@ -1,7 +1,7 @@
 import { macrotask, nextMacrotask } from "../ports/event-loop.js";
 
 /** The longest that a run keeps the event loop from timers, I/O and abort signals. */
-const SLICE_MS = 8;
+const SLICE_MS = 5;
 
 /** What a mailbox delivers to. */
 export interface Recipient<T> {
