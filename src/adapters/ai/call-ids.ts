@@ -54,6 +54,7 @@ export class CallIds {
 }
 
 export function withOwnCallIds(content: Content): Content {
+  if (!content.some(({ type }) => type === "tool-call")) return content;
   const ids = new CallIds();
   return content.map((part) => ids.rename(part));
 }

@@ -37,9 +37,7 @@ function findProblem(options: GenerateOptions<unknown>): string | undefined {
   if ((options as { system?: unknown }).system !== undefined) {
     return "has a system setting, which an agent ignores. Call it instructions.";
   }
-  const misplaced = STEP_OPTIONS.find((name) =>
-    /^(boolean|number)$/.test(typeof Reflect.get(options, name)),
-  );
+  const misplaced = STEP_OPTIONS.find((name) => isOptionValue(Reflect.get(options, name)));
   if (misplaced) {
     return `has ${misplaced} among its model's settings, where it means nothing. Make it an option of the step.`;
   }
@@ -56,6 +54,10 @@ function findProblem(options: GenerateOptions<unknown>): string | undefined {
   const header = headers && Object.entries(headers).find(([, value]) => !isHeaderValue(value));
   if (header) return `has a character that HTTP forbids in its header ${quote(header[0])}.`;
   return findBatchProblem(options);
+}
+
+function isOptionValue(value: unknown): boolean {
+  return typeof value === "boolean" || typeof value === "number";
 }
 
 function areTools(tools: unknown): boolean {

@@ -45,7 +45,12 @@ const DIGITS = 14;
 /** 14 hex digits of SHA-256. Give it JSON text: raw lone surrogates would all hash alike. */
 export function digest(content: string | Uint8Array, digits = DIGITS): string {
   const hash = sha256(typeof content === "string" ? toUtf8(content) : content);
-  return bytesToHex(hash.subarray(0, digits / 2));
+  return toHex(hash, digits);
+}
+
+/** A `subarray` would have V8 move the hash off its heap, which takes as long as making it. */
+function toHex(hash: Uint8Array, digits: number): string {
+  return bytesToHex(hash.slice(0, digits / 2));
 }
 
 /** The {@link digest} of a text that is given bit by bit. No bit may end within a surrogate pair. */
@@ -58,13 +63,7 @@ export class GrowingDigest {
 
   /** The digest if `text` came last. More can still be added in its place. */
   endingWith(text: string): string {
-    return bytesToHex(
-      this.#hash
-        .clone()
-        .update(toUtf8(text))
-        .digest()
-        .subarray(0, DIGITS / 2),
-    );
+    return toHex(this.#hash.clone().update(toUtf8(text)).digest(), DIGITS);
   }
 }
 
