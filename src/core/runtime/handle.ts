@@ -7,7 +7,7 @@ import type { TraceNode } from "../data/trace.js";
 import type { RunUsage } from "../data/usage.js";
 import type { AnswerOptions } from "../data/wait.js";
 import type { Driver } from "../ports/driver.js";
-import { EventStream } from "./event-stream.js";
+import { eventStream } from "./event-stream.js";
 import { type Launch, launch } from "./launch.js";
 import type { RunOptions } from "./options.js";
 import { type Outcome, outcomeOfRun, traceOf, usageOf } from "./outcome.js";
@@ -44,12 +44,7 @@ export function driveWith<T>(
   options: RunOptions,
   { services = Context.empty(), lease }: Pick<Launch, "services" | "lease">,
 ): RunHandle<T> {
-  const stream = new EventStream();
-  const run = launch(driver, options, {
-    services,
-    lease,
-    onEvent: (event) => stream.publish(event),
-  });
+  const run = launch(driver, options, { services, lease });
   const { actor } = run;
   const { signal } = options;
 
@@ -92,7 +87,7 @@ export function driveWith<T>(
     snapshot: () => run.records.snapshot(),
     trace: () => traceOf(run, driver),
     usage: () => usageOf(run),
-    events: () => stream.subscribe(),
+    events: () => eventStream(run.observers),
     abort,
     park,
     answer,

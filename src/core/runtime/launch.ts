@@ -1,6 +1,5 @@
 import * as Context from "effect/Context";
 import * as Effect from "effect/Effect";
-import type { RunEvent } from "../data/events.js";
 import type { Hold } from "../machine/protocol.js";
 import type { Driver } from "../ports/driver.js";
 import type { Lease } from "../ports/store.js";
@@ -18,7 +17,6 @@ export interface Launch {
   /** From a host that has opened the run already, to learn which workflow it is. */
   readonly lease?: Lease;
   readonly planning?: boolean;
-  readonly onEvent: (event: RunEvent) => void;
   readonly onHold?: (hold: Hold, work: Work<unknown, unknown>) => void;
 }
 
@@ -26,6 +24,7 @@ export interface Launch {
 export interface LaunchedRun {
   readonly actor: Actor;
   readonly records: SavedRecords;
+  readonly observers: Observers;
   /** Set once the run is open, and for good. */
   open: OpenRun | undefined;
   /** These two reject with what failed the run. */
@@ -35,12 +34,11 @@ export interface LaunchedRun {
 
 /** Starts the program of a run. */
 export function launch(driver: Driver<unknown>, options: RunOptions, given: Launch): LaunchedRun {
-  const { services = Context.empty(), lease, planning = false, onEvent, onHold } = given;
+  const { services = Context.empty(), lease, planning = false, onHold } = given;
   const actor = new Actor();
   const records = new SavedRecords();
   const observers = new Observers((error) => actor.fail(error));
-  observers.add({ onEvent });
-  observers.add({ onEvent: options.onEvent });
+  if (options.onEvent) observers.add({ onEvent: options.onEvent });
 
   let resolveOpened: (open: OpenRun) => void;
   const onOpen = (open: OpenRun): void => resolveOpened((launched.open = open));
@@ -62,6 +60,6 @@ export function launch(driver: Driver<unknown>, options: RunOptions, given: Laun
     ended.catch(reject);
   });
   opened.catch(() => {});
-  const launched: LaunchedRun = { actor, records, open: undefined, opened, ended };
+  const launched: LaunchedRun = { actor, records, observers, open: undefined, opened, ended };
   return launched;
 }

@@ -4,18 +4,31 @@ import type { Work } from "../ports/work.js";
 
 /** All who watch a run. */
 export class Observers {
-  readonly #all: ObserverHooks[] = [];
+  /** It is replaced, never changed, so one who comes or goes during an event disturbs no other. */
+  #all: readonly ObserverHooks[] = [];
+  #settled: RunEvent | undefined;
   readonly #onError: (error: unknown) => void;
 
   constructor(onError: (error: unknown) => void) {
     this.#onError = onError;
   }
 
+  get areNone(): boolean {
+    return this.#all.length === 0;
+  }
+
+  /** One who comes after the end hears `run.settled`, and no more. */
   add(observer: ObserverHooks): void {
-    this.#all.push(observer);
+    if (this.#settled) observer.onEvent?.(this.#settled);
+    else this.#all = [...this.#all, observer];
+  }
+
+  remove(observer: ObserverHooks): void {
+    this.#all = this.#all.filter((other) => other !== observer);
   }
 
   emit(event: RunEvent): void {
+    if (event.type === "run.settled") this.#settled = event;
     for (const observer of this.#all) {
       try {
         observer.onEvent?.(event);
@@ -30,15 +43,10 @@ export class Observers {
   }
 
   /** Calls `execute` inside each observer's `around`, the first observer's outermost. */
-  around(
-    attempt: { id: string; work: Work<unknown, unknown> },
-    execute: () => void,
-    from = 0,
-  ): void {
-    const observer = this.#all[from];
-    if (observer === undefined || attempt.work.keptFor) execute();
-    else if (observer.around) {
-      observer.around(attempt, () => this.around(attempt, execute, from + 1));
-    } else this.around(attempt, execute, from + 1);
+  around(attempt: { id: string; work: Work<unknown, unknown> }, execute: () => void): void {
+    const wrap = (inner: () => void, observer: ObserverHooks): (() => void) =>
+      observer.around ? () => observer.around?.(attempt, inner) : inner;
+    if (attempt.work.keptFor) execute();
+    else this.#all.reduceRight(wrap, execute)();
   }
 }

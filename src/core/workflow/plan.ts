@@ -30,7 +30,7 @@ interface PlanListeners {
    * Hears all that the plan meets on its way.
    * @internal
    */
-  readonly planListener?: Partial<Pick<Launch, "onEvent" | "onHold">>;
+  readonly planListener?: Pick<RunOptions, "onEvent"> & Pick<Launch, "onHold">;
 }
 
 /** A step that would run, and why. */
@@ -98,8 +98,8 @@ export async function planWith(driver: Driver<unknown>, options: PlanOptions = {
   const snapshot = stored ?? options.snapshot;
   const { actor, records, opened, ended } = launch(
     driver,
-    { snapshot, budget, maxSteps, final, keepFailures, cache, code },
-    { planning: true, onEvent, onHold: planListener?.onHold },
+    { snapshot, budget, maxSteps, final, keepFailures, cache, code, onEvent },
+    { planning: true, onHold: planListener?.onHold },
   );
   await ended;
   const { state } = actor;
