@@ -124,6 +124,21 @@ describe("watching a run", () => {
     expect(await typesOf(handle.events())).toEqual(["run.settled"]);
   });
 
+  test("a reader of events() that leaves takes nothing from the others", async () => {
+    const handle = runStep(quiet);
+    const [leaving, staying] = [handle.events(), handle.events()];
+    await leaving.next();
+    await leaving.return();
+    expect(await typesOf(staying)).toHaveLength(4);
+    expect(await typesOf(leaving)).toEqual([]);
+  });
+
+  test("a run that nobody watched still gives a late reader its end", async () => {
+    const handle = runStep(quiet);
+    await handle;
+    expect(await typesOf(handle.events())).toEqual(["run.settled"]);
+  });
+
   test("the trace shows a failure before any boundary has it, and after the run", async () => {
     const seen = [];
     const onEvent = ({ type }) => type === "step.failed" && seen.push(handle.trace());

@@ -28,8 +28,8 @@ export function toEntry(
   const { value, encoded } = encodeValue(result, subject);
   const entry = entryText(key, { value, encoded, usage, at, code, cached, final, correction });
   checkSize(entry, subject);
-  const copy = typeof result === "string" ? result : decodeValue(JSON.parse(entry) as Stored);
-  return { entry, value: copy };
+  // A string too: one that was cut from a page would keep the whole page in memory.
+  return { entry, value: decodeValue(JSON.parse(entry) as Stored) };
 }
 
 /** With its `usage`, a step that goes on in another process still knows what it has cost. */
