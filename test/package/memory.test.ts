@@ -2,9 +2,10 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 
-async function printedBy(program) {
+async function printedBy(program, env = {}) {
   const args = ["--expose-gc", "--input-type=module", "--eval", program];
-  return (await promisify(execFile)(process.execPath, args)).stdout;
+  return (await promisify(execFile)(process.execPath, args, { env: { ...process.env, ...env } }))
+    .stdout;
 }
 
 test("a process lets go of the results of its first run in React", async () => {
@@ -36,4 +37,13 @@ test("a result that is cut from a long text doesn't keep that text alive", async
     console.log(value);`;
   // The pages come to 50 MB.
   expect(Number.parseFloat(await printedBy(program))).toBeLessThan(10);
+});
+
+test("letting go of the first run needs no change to a frozen Error", async () => {
+  const program = `
+    import { run } from "june";
+    Object.freeze(Error);
+    console.log((await run(null)).status);`;
+  // React's development build writes to it as well.
+  expect(await printedBy(program, { NODE_ENV: "production" })).toBe("done\n");
 });

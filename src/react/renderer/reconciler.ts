@@ -31,11 +31,12 @@ export function reconciler(): Reconciler {
 /** React makes a few errors to keep. Their stacks would hold the first run, and all its results. */
 function createWithoutStacks(): Reconciler {
   const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 0;
+  // An assignment would throw where `Error` is frozen.
+  Reflect.set(Error, "stackTraceLimit", 0);
   try {
     return (createReconciler as unknown as (config: object) => Reconciler)(hostConfig);
   } finally {
-    Error.stackTraceLimit = stackTraceLimit;
+    Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
   }
 }
 
