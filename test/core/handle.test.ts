@@ -133,6 +133,20 @@ describe("watching a run", () => {
     expect(await typesOf(leaving)).toEqual([]);
   });
 
+  test("a reader hears an event before one that onEvent has answered it with", async () => {
+    let attempt;
+    const work = {
+      kind: "custom",
+      key: () => ({ cacheKey: "" }),
+      execute: (given) => (attempt = given).delta("asked"),
+    };
+    const onEvent = ({ text }) => text === "asked" && attempt.delta("answered");
+    const texts = [];
+    for await (const { text } of runStep(work, {}, { onEvent }).events())
+      if (text) texts.push(text);
+    expect(texts).toEqual(["asked", "answered"]);
+  });
+
   test("a run that nobody watched still gives a late reader its end", async () => {
     const handle = runStep(quiet);
     await handle;

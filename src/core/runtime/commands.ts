@@ -26,7 +26,7 @@ export interface Recipients {
   readonly answers: Pick<Answers, "watch" | "close">;
   readonly onApproval: OnApproval;
   readonly meter: Pick<Meter, "reused" | "usageOf">;
-  readonly observers: Pick<Observers, "areNone" | "emit">;
+  readonly observers: Pick<Observers, "isEmpty" | "emit">;
 }
 
 /** The machine hears of the end in its order, and until then may command what must no longer happen. */
@@ -89,7 +89,7 @@ function emit(event: RunEvent, { actor, answers, onApproval, meter, observers }:
     answers.watch();
   }
   onApproval.onEvent(event);
-  if (observers.areNone) return;
+  if (observers.isEmpty) return;
   const usage = event.type === "step.finished" && meter.usageOf(event.id);
   observers.emit(usage ? { ...event, usage } : event);
 }

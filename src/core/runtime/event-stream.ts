@@ -8,18 +8,18 @@ import type { Observers } from "./observers.js";
 
 /** A run's events from now on. It ends after `run.settled`, which is all that a later reader gets. */
 export function eventStream(
-  observers: Pick<Observers, "add" | "remove">,
+  observers: Pick<Observers, "addReader" | "removeReader">,
 ): AsyncIterableIterator<RunEvent> {
   const unread = Effect.runSync(Queue.unbounded<RunEvent, Cause.Done>());
   const reader: ObserverHooks = {
     onEvent(event) {
       Queue.offerUnsafe(unread, event);
       if (event.type !== "run.settled") return;
-      observers.remove(reader);
+      observers.removeReader(reader);
       Queue.endUnsafe(unread);
     },
   };
-  observers.add(reader);
+  observers.addReader(reader);
   return {
     [Symbol.asyncIterator]() {
       return this;
@@ -29,7 +29,7 @@ export function eventStream(
       return Exit.isSuccess(exit) ? { done: false, value: exit.value } : END;
     },
     async return() {
-      observers.remove(reader);
+      observers.removeReader(reader);
       Queue.shutdownUnsafe(unread);
       return END;
     },

@@ -38,7 +38,7 @@ export function launch(driver: Driver<unknown>, options: RunOptions, given: Laun
   const actor = new Actor();
   const records = new SavedRecords();
   const observers = new Observers((error) => actor.fail(error));
-  if (options.onEvent) observers.add({ onEvent: options.onEvent });
+  if (options.onEvent !== undefined) observers.add({ onEvent: options.onEvent });
 
   let resolveOpened: (open: OpenRun) => void;
   const onOpen = (open: OpenRun): void => resolveOpened((launched.open = open));

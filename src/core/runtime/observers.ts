@@ -13,18 +13,25 @@ export class Observers {
     this.#onError = onError;
   }
 
-  get areNone(): boolean {
+  get isEmpty(): boolean {
     return this.#all.length === 0;
   }
 
-  /** One who comes after the end hears `run.settled`, and no more. */
   add(observer: ObserverHooks): void {
-    if (this.#settled) observer.onEvent?.(this.#settled);
-    else this.#all = [...this.#all, observer];
+    this.#all = [...this.#all, observer];
   }
 
-  remove(observer: ObserverHooks): void {
-    this.#all = this.#all.filter((other) => other !== observer);
+  /**
+   * A reader may come at any time, and after the end hears only `run.settled`. It hears each event
+   * before the other observers do, since they may answer one with another.
+   */
+  addReader(reader: ObserverHooks): void {
+    if (this.#settled) reader.onEvent?.(this.#settled);
+    else this.#all = [reader, ...this.#all];
+  }
+
+  removeReader(reader: ObserverHooks): void {
+    this.#all = this.#all.filter((other) => other !== reader);
   }
 
   emit(event: RunEvent): void {
