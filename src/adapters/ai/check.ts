@@ -37,7 +37,7 @@ function findProblem(options: GenerateOptions<unknown>): string | undefined {
   if ((options as { system?: unknown }).system !== undefined) {
     return "has a system setting, which an agent ignores. Call it instructions.";
   }
-  const misplaced = STEP_OPTIONS.find((name) => isOptionValue(Reflect.get(options, name)));
+  const misplaced = STEP_OPTIONS.find((name) => isBooleanOrNumber(Reflect.get(options, name)));
   if (misplaced) {
     return `has ${misplaced} among its model's settings, where it means nothing. Make it an option of the step.`;
   }
@@ -56,7 +56,7 @@ function findProblem(options: GenerateOptions<unknown>): string | undefined {
   return findBatchProblem(options);
 }
 
-function isOptionValue(value: unknown): boolean {
+function isBooleanOrNumber(value: unknown): boolean {
   return typeof value === "boolean" || typeof value === "number";
 }
 

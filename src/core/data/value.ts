@@ -81,8 +81,7 @@ export function checkStorable(root: unknown, subject: Subject, maxBytes = Infini
     plain &&= Number.isFinite(value) && !Object.is(value, -0);
   }
 
-  /** Checks an object itself, and gives its members. */
-  function open(value: object): unknown[] | Record<string, unknown> {
+  function checkedMembers(value: object): unknown[] | Record<string, unknown> {
     if (ancestors.includes(value)) refuse("a circular reference");
     if (ancestors.length >= MAX_VALUE_DEPTH) refuse(`nested over ${MAX_VALUE_DEPTH} levels deep`);
     if (Array.isArray(value)) return value;
@@ -102,11 +101,11 @@ export function checkStorable(root: unknown, subject: Subject, maxBytes = Infini
     if (!size.addIfKnown(value)) {
       const before = size.asJson;
       if (typeof value === "object" && value !== null) {
-        const members = open(value);
+        const members = checkedMembers(value);
         ancestors.push(value);
-        if (Array.isArray(members))
+        if (Array.isArray(members)) {
           for (let at = 0; at < members.length; at++) visit(at, members[at]);
-        else for (const name of Object.keys(members)) visit(name, members[name]);
+        } else for (const name of Object.keys(members)) visit(name, members[name]);
         ancestors.pop();
       } else checkPrimitive(value);
       size.add(value, before);
@@ -115,7 +114,7 @@ export function checkStorable(root: unknown, subject: Subject, maxBytes = Infini
     path.pop();
   }
 
-  visit("value", root);
+  visit("", root);
   if (plain && size.asJson > maxBytes) throw tooLarge(subject);
   return plain;
 }
@@ -143,13 +142,14 @@ function hasSymbolKey(value: object): boolean {
   );
 }
 
-function showPath(path: readonly (string | number)[]): string {
-  const steps = path.map((key) =>
+/** The first key is the root's own, which has no name. */
+function showPath([, ...keys]: readonly (string | number)[]): string {
+  const steps = keys.map((key) =>
     typeof key === "string" && /^[a-z_$][\w$]*$/i.test(key)
       ? `.${key}`
       : `[${JSON.stringify(key)}]`,
   );
-  return steps.slice(0, 21).join("").slice(1);
+  return `value${steps.slice(0, 20).join("")}`;
 }
 
 export function toBase64(bytes: Uint8Array): string {

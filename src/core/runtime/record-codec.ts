@@ -28,7 +28,7 @@ export function toEntry(
   const { value, encoded } = encodeValue(result, subject);
   const entry = entryText(key, { value, encoded, usage, at, code, cached, final, correction });
   checkSize(entry, subject);
-  // A string too: one that was cut from a page would keep the whole page in memory.
+  // Even a string is copied: one that was cut from a page would keep the whole page in memory.
   return { entry, value: decodeValue(JSON.parse(entry) as Stored) };
 }
 

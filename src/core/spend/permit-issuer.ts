@@ -12,7 +12,7 @@ import { type RequestEstimate, estimateOf, expected } from "./request-estimate.j
 import type { RunSpend, BudgetReservation } from "./run-spend.js";
 import type { StepSpend } from "./step-spend.js";
 
-/** What a request holds once it has passed the limits. */
+/** A request that has passed the limits, and what it holds of them. */
 interface Admitted {
   readonly model: string;
   readonly estimate: () => RequestEstimate;
@@ -64,7 +64,7 @@ export class PermitIssuer {
         budgetReservation = this.#runSpend.reserve(budget, estimate(), step.hasPaid);
         if (budgetReservation.served) await unlessAborted(signal, budgetReservation.served);
         if (budgetReservation.cap() === undefined) await this.#halt(attempt, estimate());
-        await unlessAborted(signal, this.#runSpend.save(model));
+        await unlessAborted(signal, this.#runSpend.saveAndWait(model));
       }
       signal.throwIfAborted();
     } catch (error) {

@@ -93,24 +93,24 @@ export class RunSpend {
   /** Adds what a request used, and saves in the background. */
   record(model: string, used: RequestGroup | undefined): void {
     if (used) this.#ended = addGroup(this.#ended, used);
-    this.#saveSoon(model);
+    this.#save(model);
   }
 
   /** Counts `after` as ended in place of `before`, and saves in the background. */
   replace(before: RequestGroups, after: RequestGroups): void {
     for (const group of before) this.#ended = addGroup(this.#ended, group, -1);
     this.#ended = addGroups(this.#ended, after);
-    for (const model of byModel([...before, ...after]).keys()) this.#saveSoon(model);
+    for (const model of byModel([...before, ...after]).keys()) this.#save(model);
     this.#queue.advance();
   }
 
   /** Resolves once a model's spend and reservations are on disk. */
-  save(model: string): Promise<void> {
-    this.#saveSoon(model);
+  saveAndWait(model: string): Promise<void> {
+    this.#save(model);
     return this.#storage.written();
   }
 
-  #saveSoon(model: string): void {
+  #save(model: string): void {
     const own = this.lifetime.filter(({ priceClass }) => priceClass.model === model);
     this.#storage.save(change("spend", model, own.length > 0 ? encodeRecord(own) : undefined));
   }
