@@ -1,4 +1,4 @@
-import type { Schema } from "@cfworker/json-schema";
+import { findMisfit } from "./answer-schema.js";
 import { AnswerRejectedError, quote, UsageError } from "./errors.js";
 import { checkFields } from "./fields.js";
 import { checkSize, encodeValue, isPlainObject, type Json } from "./value.js";
@@ -22,28 +22,26 @@ export interface AnswerTarget {
 
 /**
  * Prepares to answer `id` with `value`. The function that it gives decides synchronously, so that
- * a store can call it inside a transaction: it returns the record to save, or throws.
+ * a store can call it inside a transaction: it returns the record to save, or throws. For a wait
+ * that has a schema, the validator must be loaded by then.
  */
-export async function prepareAnswer(
+export function prepareAnswer(
   id: string,
   value: unknown,
   options: AnswerOptions = {},
-): Promise<(target: AnswerTarget, now: number) => AnswerRecord> {
+): (target: AnswerTarget, now: number) => AnswerRecord {
   const subject = `The answer to ${quote(id)}`;
   const token = tokenIn(id, options);
   const text = JSON.stringify(encodeValue(value, subject));
   checkSize(text, subject);
-  const { Validator } = await import("@cfworker/json-schema");
 
   function reject(reason: AnswerRejectedError["reason"], explanation: string): never {
     throw new AnswerRejectedError(id, reason, explanation);
   }
 
   function checkSchema(data: unknown, schema: Json | undefined): void {
-    if (schema === undefined) return;
-    const validator = new Validator(structuredClone(schema) as Schema, "7");
-    const problem = validator.validate(asJson(data)).errors.at(-1);
-    if (problem) reject("invalid", `at ${problem.instanceLocation}: ${problem.error}`);
+    const misfit = schema === undefined ? undefined : findMisfit(data, schema);
+    if (misfit) reject("invalid", misfit);
   }
 
   function checkValue({ kind, schema }: WaitRecord): void {
@@ -113,12 +111,4 @@ function tokenIn(id: string, options: AnswerOptions): string | undefined {
 function isDecision(value: unknown): boolean {
   if (!isPlainObject(value) || typeof value.approved !== "boolean") return false;
   return Object.keys(value).every((name) => ["approved", "reason", "input", "by"].includes(name));
-}
-
-/** The validator throws on undefined and BigInt, which a storable value may hold. */
-function asJson(data: unknown): unknown {
-  const text = JSON.stringify(data ?? null, (_, it: unknown) =>
-    typeof it === "bigint" ? Number(it) : it,
-  );
-  return JSON.parse(text);
 }

@@ -1,3 +1,4 @@
+import { loadValidator } from "../data/answer-schema.js";
 import { type AnswerTarget, prepareAnswer } from "../data/answer.js";
 import { AnswerRejectedError, errorInfo } from "../data/errors.js";
 import { change } from "../data/snapshot.js";
@@ -61,7 +62,8 @@ export class Answers {
 
   async #giveInMemory(id: string, value: unknown, options?: AnswerOptions): Promise<void> {
     const { actor, clock, records } = this.#needs;
-    const decide = await prepareAnswer(id, value, options);
+    const decide = prepareAnswer(id, value, options);
+    await loadValidator();
     const accept = (): Message => {
       const answer = decide(this.#targetOf(id), clock.now());
       records.apply(change("answers", id, answer));

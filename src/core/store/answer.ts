@@ -1,3 +1,4 @@
+import { isValidatorLoaded, loadValidator } from "../data/answer-schema.js";
 import { type AnswerTarget, prepareAnswer } from "../data/answer.js";
 import { awaitsChild, childRunIdOf, idInChild } from "../data/child-link.js";
 import { quote, UsageError } from "../data/errors.js";
@@ -20,7 +21,7 @@ export async function answer(
       `answer needs the id of a wait, a non-empty string, but got ${quote(id)}.`,
     );
   }
-  const accept = await prepareAnswer(id, value, options);
+  const accept = prepareAnswer(id, value, options);
   const waitsAbove = await save(gateway, runId, { id, accept, unlessWaiting: idsAbove(id) });
   if (waitsAbove.length === 0) return;
   const inChild = await findInChild(gateway, runId, id, waitsAbove);
@@ -30,7 +31,7 @@ export async function answer(
 
 interface Saving {
   readonly id: string;
-  readonly accept: Awaited<ReturnType<typeof prepareAnswer>>;
+  readonly accept: ReturnType<typeof prepareAnswer>;
   /** Steps that may be awaiting the child run which the answer is meant for. */
   readonly unlessWaiting: readonly string[];
 }
@@ -43,6 +44,7 @@ async function save(gateway: Gateway, runId: string, saving: Saving): Promise<st
   const { id, accept, unlessWaiting } = saving;
   const tables = ["waits", "answers", "steps", "pauses"] as const;
   let waitIds: string[] = [];
+  let lacksValidator = false;
   await gateway.transact(runId, { tables, ids: [id, ...unlessWaiting] }, (found, now) => {
     if (!found) throw notFound(runId);
     const { run, rows } = found;
@@ -54,10 +56,14 @@ async function save(gateway: Gateway, runId: string, saving: Saving): Promise<st
     };
     const above = target.wait?.status === "open" ? [] : rows.filter((row) => row.id !== id);
     waitIds = [...recordsOf("pauses", above).values()].flatMap(({ waits }) => waits);
-    if (waitIds.length > 0) return undefined;
+    lacksValidator = target.wait?.schema !== undefined && !isValidatorLoaded();
+    if (waitIds.length > 0 || lacksValidator) return undefined;
     return { run: dueBy(run, now), changes: [change("answers", id, accept(target, now))] };
   });
-  return waitIds;
+  if (!lacksValidator) return waitIds;
+  // A transaction cannot wait for an import.
+  await loadValidator();
+  return save(gateway, runId, saving);
 }
 
 /** The child run that `id` is in, and its id there, if one of these waits is for that run. */
