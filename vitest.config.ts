@@ -4,7 +4,8 @@ import { defineConfig } from "vitest/config";
 
 const conditions = ["june-source", ...defaultServerConditions.filter((name) => name !== "module")];
 
-const MOCK_MODULES = ["test/package/react-version.test.ts"];
+/** These mock a module, or need one that no other test has used. */
+const NEED_OWN_MODULES = ["test/package/react-version.test.ts", "test/store/first-answer.test.ts"];
 
 export default defineConfig({
   ssr: { resolve: { conditions } },
@@ -20,10 +21,10 @@ export default defineConfig({
         test: {
           name: "main",
           include: ["test/**/*.test.{ts,tsx}"],
-          exclude: ["test/system/**", "test/ai/sdk-7/**", ...MOCK_MODULES],
+          exclude: ["test/system/**", "test/ai/sdk-7/**", ...NEED_OWN_MODULES],
         },
       },
-      { extends: true, test: { name: "isolated", include: MOCK_MODULES, isolate: true } },
+      { extends: true, test: { name: "isolated", include: NEED_OWN_MODULES, isolate: true } },
       {
         extends: true,
         test: {

@@ -142,8 +142,9 @@ describe("watching a run", () => {
     };
     const onEvent = ({ text }) => text === "asked" && attempt.delta("answered");
     const texts = [];
-    for await (const { text } of runStep(work, {}, { onEvent }).events())
+    for await (const { text } of runStep(work, {}, { onEvent }).events()) {
       if (text) texts.push(text);
+    }
     expect(texts).toEqual(["asked", "answered"]);
   });
 

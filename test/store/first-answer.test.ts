@@ -1,4 +1,4 @@
-// In a file of its own, since a process loads the validator only once.
+// It runs isolated, since the validator is loaded only once.
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { isValidatorLoaded } from "../../src/core/data/answer-schema.js";

@@ -48,7 +48,7 @@ export function digest(content: string | Uint8Array, digits = DIGITS): string {
   return toHex(hash, digits);
 }
 
-/** A `subarray` would have V8 move the hash off its heap, which takes as long as making it. */
+/** A `subarray` would have V8 move the hash off its heap, which adds a third or more to its cost. */
 function toHex(hash: Uint8Array, digits: number): string {
   return bytesToHex(hash.slice(0, digits / 2));
 }
