@@ -2,6 +2,7 @@ import { UNKNOWN } from "./counts.js";
 import {
   NO_GROUPS,
   addGroup,
+  addGroups,
   type PriceClass,
   type RequestGroups,
   type RequestGroup,
@@ -16,7 +17,7 @@ interface OpenRequest {
 export class StepSpend {
   #spent = NO_GROUPS;
   #attempt = NO_GROUPS;
-  #open: readonly OpenRequest[] = [];
+  readonly #open = new Set<OpenRequest>();
   readonly #onChange: () => void;
 
   constructor(onChange: () => void) {
@@ -25,17 +26,17 @@ export class StepSpend {
 
   /** Every attempt in this start of the run. */
   get spent(): RequestGroups {
-    return this.#open.reduce(addUnknown, this.#spent);
+    return [...this.#open].reduce(addUnknown, this.#spent);
   }
 
   /** The latest attempt, with the pauses that it went on from: what reusing its result saves. */
   get attempt(): RequestGroups {
-    return this.#open.reduce(addUnknown, this.#attempt);
+    return [...this.#open].reduce(addUnknown, this.#attempt);
   }
 
   /** Some of the attempt has been paid for. */
   get hasPaid(): boolean {
-    return this.attempt.length > 0;
+    return this.#open.size > 0 || this.#attempt.length > 0;
   }
 
   begin(carried: RequestGroups): void {
@@ -45,21 +46,19 @@ export class StepSpend {
   /** A request went out, which `abandon` settles as unknown. Gives the way to say what it used. */
   sent(priceClass: PriceClass, abandon: () => void): (used: RequestGroup) => void {
     const request = { priceClass, abandon };
-    this.#open = [...this.#open, request];
+    this.#open.add(request);
     this.#onChange();
     return (used) => {
-      this.#open = this.#open.filter((other) => other !== request);
+      this.#open.delete(request);
       this.add([used]);
     };
   }
 
   /** Takes in requests that have ended, its own or those that were made on its behalf. */
   add(groups: RequestGroups): void {
-    for (const group of groups) {
-      const isFirstAttempt = this.#attempt === this.#spent;
-      this.#spent = addGroup(this.#spent, group);
-      this.#attempt = isFirstAttempt ? this.#spent : addGroup(this.#attempt, group);
-    }
+    const isFirstAttempt = this.#attempt === this.#spent;
+    this.#spent = addGroups(this.#spent, groups);
+    this.#attempt = isFirstAttempt ? this.#spent : addGroups(this.#attempt, groups);
     this.#onChange();
   }
 
